@@ -1,0 +1,101 @@
+"""What an engine is asked, and what it answers. Both engines fill this in separately.
+
+Inputs are checked before they arrive: times and horizons are finite and not negative (but in any
+order, and perhaps repeated), and the baseline is defined wherever a question needs it. Every float
+stands for `as_written(float)`, and a window ends at the exact sum of landmark and horizon.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from numpy.typing import NDArray
+
+from jointrisk.cohort import Cohort, Floats, Given, Points
+from jointrisk.model import Model
+
+OK = "ok"
+
+ErrorKind = Literal["bound", "estimate"]
+Centre = Literal["mean", "mode"]
+
+
+@dataclass(frozen=True)
+class Computed:
+    """Three arrays of one shape: float64 from the numeric engine, Decimal from the reference."""
+
+    value: NDArray[Any]
+    """NaN only where nothing could be computed; the error is then infinite."""
+    error: NDArray[Any]
+    """The absolute error of the value as it prints."""
+    status: NDArray[Any]
+    """OK, or a phrase that says why the accuracy was not reached and what to change."""
+    kind: ErrorKind
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """m, m' and the integral of m from 0, each as (patient, marker, time)."""
+
+    value: Computed
+    slope: Computed
+    integral: Computed
+
+
+@dataclass(frozen=True)
+class Hazards:
+    """h0, h, and H and S from time 0, each as (patient, event, time)."""
+
+    baseline_hazard: Computed
+    hazard: Computed
+    cumulative_hazard: Computed
+    survival: Computed
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The mean and mode of b as (patient, effect); its covariance as (patient, effect, effect)."""
+
+    mean: Computed
+    mode: Computed
+    covariance: Computed
+
+
+class Engine(Protocol):
+    """Every layer of one model. `effects` is a known b for each patient: (patient, effect)."""
+
+    @property
+    def model(self) -> Model: ...
+
+    def trajectories(self, cohort: Cohort, effects: Floats, times: Floats) -> Trajectories: ...
+
+    def hazards(self, cohort: Cohort, effects: Floats, times: Floats) -> Hazards: ...
+
+    def hazard_ratio(
+        self, cohort: Cohort, effects: Floats, versus: Floats, times: Floats
+    ) -> Computed:
+        """Return h(t | effects) / h(t | versus), baselines cancelled, as (patient, event, time)."""
+        ...
+
+    def posterior(self, cohort: Cohort, given: Given) -> Posterior:
+        """Describe b given each patient's visits, with or without survival to the landmark."""
+        ...
+
+    def updated_weights(self, cohort: Cohort, points: Points) -> Computed:
+        """Return each point's normalised weight given survival to the landmark, as (point,)."""
+        ...
+
+    def risk(self, cohort: Cohort, horizons: Floats, points: Points | None) -> Computed:
+        """Return the dynamic prediction as (patient, event, horizon).
+
+        It averages over the points or, where there are none, over the posterior of b.
+        """
+        ...
+
+    def plug_in_risk(
+        self, cohort: Cohort, horizons: Floats, points: Points | None, at: Centre, given: Given
+    ) -> Computed:
+        """Return the risk at the mean or mode of b, as (patient, event, horizon).
+
+        With points, `at` is "mean", and `given` is "history" only if the points are too.
+        """
+        ...

@@ -1,0 +1,23 @@
+"""What jointrisk raises and warns about."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one line: the source, the place and the cause."""
+
+
+class AccuracyWarning(UserWarning):
+    """Some rows did not reach the accuracy asked for; their `status` column says why."""
+
+
+def suggestion(given: str, valid: Iterable[str]) -> str:
+    """Return the end of a message about a wrong name: the nearest valid one, or some of them."""
+    names = list(valid)
+    folded = {name.casefold(): name for name in names}
+    if nearest := get_close_matches(given.casefold(), folded, n=1):
+        return f"did you mean {folded[nearest[0]]!r}?"
+    if not names:
+        return "none is defined"
+    return f"expected one of {', '.join(map(repr, names[:12]))}{', ...' * (len(names) > 12)}"

@@ -1,0 +1,57 @@
+"""The description of a fitted model: the one thing that the two engines share."""
+
+from jointrisk.model.baselines import (
+    Baseline,
+    Constant,
+    Gompertz,
+    LogBSpline,
+    PiecewiseConstant,
+    Weibull,
+)
+from jointrisk.model.bases import (
+    Basis,
+    BSpline,
+    LinearSpline,
+    NaturalSpline,
+    PiecewisePolynomial,
+    Polynomial,
+)
+from jointrisk.model.fields import as_written
+from jointrisk.model.files import ModelSource, load_model, model_schema
+from jointrisk.model.joint import Column, Factor, Model
+from jointrisk.model.parts import (
+    Association,
+    AssociationType,
+    CategoryCovariate,
+    Event,
+    Marker,
+    NumberCovariate,
+)
+
+__all__ = [
+    "Association",
+    "AssociationType",
+    "BSpline",
+    "Baseline",
+    "Basis",
+    "CategoryCovariate",
+    "Column",
+    "Constant",
+    "Event",
+    "Factor",
+    "Gompertz",
+    "LinearSpline",
+    "LogBSpline",
+    "Marker",
+    "Model",
+    "ModelSource",
+    "NaturalSpline",
+    "NumberCovariate",
+    "PiecewiseConstant",
+    "PiecewisePolynomial",
+    "Polynomial",
+    "Weibull",
+    "as_written",
+    "load_model",
+    "model_schema",
+]

@@ -1,0 +1,110 @@
+"""Model descriptions from TOML, JSON or Python, and their JSON Schema."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from jointrisk.errors import InputError, suggestion
+from jointrisk.model.fields import require_distinct
+from jointrisk.model.joint import Model
+
+MAX_FILE_BYTES = 10_000_000
+
+ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def load_model(source: ModelSource) -> Model:
+    """Return the checked model in a .toml or .json file, or in a mapping of the same structure."""
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, Mapping):
+        return _checked("model", dict(source))
+    return _checked(os.fspath(source), _parsed(Path(source)))
+
+
+def model_schema() -> dict[str, Any]:
+    """Return the JSON Schema of a model file. `load_model` also checks how the parts fit."""
+    schema = Model.model_json_schema()
+    for part in schema["$defs"].values():
+        # In Python the class implies the type; a file has to name it.
+        if "const" in part["properties"].get("type", {}):
+            del part["properties"]["type"]["default"]
+            part["required"] = ["type", *part.get("required", [])]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    require_distinct("key", [key for key, _ in pairs])
+    return dict(pairs)
+
+
+def _parsed(path: Path) -> Any:
+    suffix = path.suffix.lower()
+    if suffix not in (".toml", ".json"):
+        raise InputError(f"{path}: the name of a model file ends in .toml or .json")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        text = path.read_text(encoding="utf-8-sig")
+        if suffix == ".toml":
+            return tomllib.loads(text)
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply to be a model") from None
+    except ValueError as error:
+        raise InputError(f"{path}: cannot be read as {suffix[1:].upper()}: {error}") from None
+
+
+def _checked(source: str, description: Any) -> Model:
+    try:
+        return Model.model_validate(description)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place, cause = _place(first["loc"], description), _cause(first)
+        # A check that spans several keys starts its message with the key at fault.
+        joint = "." if re.match(r"[a-z_]+(\[\d+\])?: ", cause) else ": "
+        message = f"{place}{joint}{cause}" if place else cause
+        raise InputError(f"{source}: {' '.join(message.splitlines())}") from None
+
+
+def _place(location: tuple[int | str, ...], node: Any) -> str:
+    """Spell out a location as the user wrote it, without pydantic's own steps."""
+    place = ""
+    for position, step in enumerate(location):
+        if isinstance(step, int):
+            if isinstance(node, list | tuple):
+                place, node = f"{place}[{step}]", node[step]
+        elif isinstance(node, Mapping) and step in node:
+            place, node = f"{place}.{step}", node[step]
+        elif position == len(location) - 1 and isinstance(node, Mapping):
+            place += "" if node.get("type") == step else f".{step}"
+    return place.removeprefix(".")
+
+
+def _cause(error: Mapping[str, Any]) -> str:
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return "is missing"
+        case "union_tag_not_found":
+            return "type: is missing"
+        case "union_tag_invalid":
+            valid = re.findall(r"'(\w+)'", context["expected_tags"])
+            return f"type: unknown type {context['tag']!r}; {suggestion(context['tag'], valid)}"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            expected = "should be a table of keys and values"
+        case _:
+            expected = error["msg"].removeprefix("Input ")
+    return f"{expected}, not {error['input']!r:.60}"
