@@ -1,0 +1,144 @@
+"""An event's hazard, piece by piece, and its integral."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sympy import Add, Dummy, Expr, Integral, Max, Min, Piecewise, Rational, S, exp
+
+from jointrisk.model import Event, Model
+from jointrisk.reference.baselines import BaselineForm, baseline_form
+from jointrisk.reference.closed_forms import closed_integral
+from jointrisk.reference.curves import ONE, Curve, piecewise
+from jointrisk.reference.markers import Trajectory
+from jointrisk.reference.notation import TIME, Notation, exact
+
+
+@dataclass(frozen=True, eq=False)
+class HazardPiece:
+    """From start up to end, h(t | b) = rate shape t^(shape - 1) exp(exponent).
+
+    The exponent is affine in b, and a polynomial in t plus multiples of 1 / (t - lag).
+    """
+
+    start: Rational
+    end: Expr
+    _baseline: BaselineForm
+    _exponent: Curve
+    _notation: Notation
+
+    @property
+    def rate(self) -> Expr:
+        return self._baseline.rates[bisect_right(self._baseline.breaks, self.start)]
+
+    @property
+    def shape(self) -> Expr:
+        return self._baseline.shape
+
+    @cached_property
+    def exponent(self) -> Expr:
+        return self._exponent.piece(self.start)
+
+    @cached_property
+    def baseline_hazard(self) -> Expr:
+        return self._times_power(exp(self._baseline.exponent.piece(self.start)))
+
+    @cached_property
+    def hazard(self) -> Expr:
+        return self._times_power(exp(self.exponent, evaluate=False))
+
+    @cached_property
+    def hazard_ratio(self) -> Expr:
+        """h(t | b) / h(t | v)."""
+        pairs = zip(self._notation.effects, self._notation.versus, strict=True)
+        return exp(Add(*(self.exponent.diff(b) * (b - v) for b, v in pairs)))
+
+    @cached_property
+    def coefficients(self) -> dict[Expr, list[Expr]]:
+        """The exponent's coefficients of (1, b_1, ..., b_q), for each t^j and 1 / (t - lag)."""
+        slots = {effect: slot for slot, effect in enumerate((S.One, *self._notation.effects))}
+        terms: dict[Expr, list[list[Expr]]] = defaultdict(lambda: [[] for _ in slots])
+        for factor, spline in self._exponent.terms.items():
+            timeless, pole = factor.as_independent(TIME, as_Add=False)
+            rest, effect = timeless.as_independent(*self._notation.effects, TIME, as_Add=False)
+            for (power,), number in spline.piece(self.start).as_dict().items():
+                terms[pole * TIME**power][slots[effect]].append(number * rest)
+        return {atom: [Add(*parts) for parts in row] for atom, row in terms.items()}
+
+    @property
+    def has_closed_form(self) -> bool:
+        atoms = {S.One, TIME, TIME**2} if self.shape == 1 else {S.One, TIME}
+        return self.rate == 0 or set(self.coefficients) <= atoms
+
+    @cached_property
+    def quadratic(self) -> list[Expr]:
+        """The exponent's coefficients of 1, t and t²."""
+        effects = (S.One, *self._notation.effects)
+        rows = (self.coefficients.get(TIME**power, ()) for power in range(3))
+        return [Add(*(c * b for c, b in zip(row, effects, strict=False))) for row in rows]
+
+    def cumulative_hazard(self, start: Expr, end: Expr) -> Expr:
+        """Integrate the hazard between two times on this piece."""
+        if self.has_closed_form:
+            return self.rate * closed_integral(self.shape, self.quadratic, start, end)
+        time = Dummy("u", positive=True)
+        return Integral(self.hazard.xreplace({TIME: time}), (time, start, end))
+
+    def _times_power(self, factor: Expr) -> Expr:
+        return self.rate * self.shape * TIME ** (self.shape - 1) * factor
+
+
+class Hazard:
+    """One event's hazard from time 0 on. Where the baseline is not defined, expressions are nan."""
+
+    def __init__(
+        self, model: Model, event: Event, markers: Mapping[str, Trajectory], notation: Notation
+    ) -> None:
+        self._baseline = baseline = baseline_form(event.baseline, notation)
+
+        def weights(letter: str, owner: str, term: str, values: tuple[float, ...]) -> list[Expr]:
+            return [
+                notation.parameter(letter, f"{owner}: {term}, column {j}", value)
+                * notation.covariate_product(column)
+                for j, (column, value) in enumerate(model.weighted_columns({term: values}), start=1)
+            ]
+
+        terms = [(S.One, baseline.exponent)]
+        for term, gammas in event.coefficients.items():
+            terms += [(w, Curve.of(ONE)) for w in weights("gamma", event.name, term, gammas)]
+        for link in event.associations:
+            feature = markers[link.marker].feature(link.type, exact(link.lag))
+            owner = f"{event.name}, {link.type} of {link.marker}"
+            terms += [(w, feature) for w in weights("alpha", owner, link.by, link.alpha)]
+        exponent = Curve.total(terms)
+        every_break = {*baseline.breaks, *baseline.exponent.breaks, *exponent.breaks}
+        self.breaks = sorted(at for at in every_break if at > 0)
+        self.pieces = tuple(
+            HazardPiece(start, end, baseline, exponent, notation)
+            for start, end in zip([S.Zero, *self.breaks], [*self.breaks, S.Infinity], strict=True)
+        )
+
+    def baseline_hazard(self) -> Expr:
+        pieces = [piece.baseline_hazard for piece in self.pieces]
+        return self._where_defined(piecewise(self.breaks, pieces), TIME, TIME)
+
+    def hazard(self) -> Expr:
+        pieces = [piece.hazard for piece in self.pieces]
+        return self._where_defined(piecewise(self.breaks, pieces), TIME, TIME)
+
+    def hazard_ratio(self) -> Expr:
+        return piecewise(self.breaks, [piece.hazard_ratio for piece in self.pieces])
+
+    def cumulative_hazard(self, start: Expr, end: Expr) -> Expr:
+        parts = []
+        for piece in self.pieces:
+            low, high = (Min(Max(at, piece.start), piece.end) for at in (start, end))
+            if low != high:
+                parts.append(piece.cumulative_hazard(low, high))
+        return self._where_defined(Add(*parts), start, end)
+
+    def _where_defined(self, expression: Expr, start: Expr, end: Expr) -> Expr:
+        domain = self._baseline.domain
+        return Piecewise((expression, (domain.inf <= start) & (end <= domain.sup)), (S.NaN, True))
