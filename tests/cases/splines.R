@@ -19,7 +19,7 @@ frozen <- function(basis, layout, evaluate) {
   list(
     basis = c(basis, list(knots = I(layout$knots), boundary = layout$boundary)),
     times = times,
-    columns = matrix(columns, nrow = length(times))
+    columns = matrix(sprintf("%.17g", columns), nrow = length(times))
   )
 }
 
@@ -35,4 +35,4 @@ for (layout in layouts) {
     })
   }
 }
-cat(jsonlite::toJSON(list(made_with = R.version.string, cases = cases), auto_unbox = TRUE, digits = I(17)), "\n")
+cat(jsonlite::toJSON(list(made_with = R.version.string, cases = cases), auto_unbox = TRUE, digits = NA), "\n")
