@@ -1,0 +1,55 @@
+"""Batches of rows that share a time rule, without any row suffering from its company."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jointrisk.cohort import Floats, Indices
+from jointrisk.numeric.panels import Mask
+from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
+
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Arrays of (row, quantity). The masks say which limit on work, if any, cut a value short."""
+
+    value: Floats
+    error: Floats
+    out_of_panels: Mask
+    out_of_nodes: Mask
+
+    @staticmethod
+    def zeros(rows: int, quantities: int) -> "Attempt":
+        shape = rows, quantities
+        return Attempt(
+            np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, bool)
+        )
+
+    def cut_short(self) -> Mask:
+        return self.out_of_panels | self.out_of_nodes
+
+    def cause(self) -> NDArray[np.object_]:
+        causes = np.array([LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP], dtype=object)
+        return causes[np.where(self.out_of_panels, 2, self.out_of_nodes)]
+
+    def overwrite(self, place: tuple[Indices | slice, slice], other: "Attempt") -> None:
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            mine[place] = theirs
+
+
+def in_batches(solve: Callable[[Indices], Attempt], landmark: Floats, quantities: int) -> Attempt:
+    """Solve all rows, and then on its own each row that a limit on work cut short."""
+    result = Attempt.zeros(len(landmark), quantities)
+    # Near landmarks cross the same breaks, so they leave few panels unused.
+    order = np.argsort(landmark, kind="stable")
+    for first in range(0, len(order), _BATCH):
+        rows = order[first : first + _BATCH]
+        result.overwrite((rows, slice(None)), solve(rows))
+        if len(rows) > 1:
+            for row in rows[result.cut_short()[rows].any(axis=1), None]:
+                result.overwrite((row, slice(None)), solve(row))
+    return result

@@ -1,0 +1,127 @@
+"""A quadrature rule in time, adapted to the hazards of a batch of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointrisk.cohort import Floats, Indices
+from jointrisk.numeric.panels import Panels
+from jointrisk.numeric.rounding import NOISE
+
+ORDERS = np.array([2, 4, 6, 8, 10, 13, 16])
+_TRIAL = (*ORDERS.tolist(), 24)
+"""Each order is measured against the last."""
+_TRIAL_STARTS = np.cumsum((0, *_TRIAL[:-1]))
+_TRIAL_BLOCK = 2**17
+
+_SHARED_SPLITS, _OWN_SPLITS = 32, 400
+"""Extra panels for a batch, which all its rows pay for, and for a row on its own."""
+
+_NEGLIGIBLE = 45.0
+"""A panel this many e-folds below the rest of its window cannot matter."""
+
+
+@dataclass(frozen=True)
+class TimeRule:
+    """The hazard's mass at a node is exp(log_weight + functions·(level + loading z))."""
+
+    functions: Floats
+    """(row or 1, node, term)"""
+    log_weight: Floats
+    """(row or 1, node); minus infinity at an unused node."""
+    edges: Indices
+    """Window j has the nodes from edges[j] up to edges[j + 1]."""
+
+    @staticmethod
+    def on(panels: Panels, orders: Indices) -> "TimeRule":
+        distinct, choice = np.unique(orders, return_inverse=True)
+        functions, log_weight = panels.nodes(tuple(distinct.tolist()))
+        panel, node = np.nonzero(choice[:, None] == np.repeat(np.arange(len(distinct)), distinct))
+        used = panels.width[:, panel] > 0
+        return TimeRule(
+            np.where(used[..., None], functions[:, panel, node], 0),
+            np.where(used, log_weight[:, panel, node], -np.inf),
+            np.searchsorted(panels.window[panel], np.arange(panels.window[-1] + 2)),
+        )
+
+    def log_masses(self, level: Floats) -> Floats:
+        """Return (row, node)."""
+        masses: Floats = (self.functions @ level[..., None])[..., 0] + self.log_weight
+        return masses
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """A rule, with the relative errors of the hazard's integral over each window: (row, window)."""
+
+    rule: TimeRule
+    quadrature_error: Floats
+    rounding_error: Floats
+    unresolved: Floats
+    """The part of the quadrature error that more panels would have removed."""
+
+
+def _trial(panels: Panels, probes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Integrate every panel at every probe with all the orders.
+
+    Return each order's relative error as (row, panel, order), and as (row, probe, panel) the log
+    of the integral and a generous value for it that holds where the nodes miss a peak.
+    """
+    functions, log_weight = panels.nodes(_TRIAL)
+    rows, count, nodes, terms = functions.shape
+    exponent = probes @ functions.reshape(rows, count * nodes, terms).swapaxes(1, 2)
+    exponent = exponent.reshape(*probes.shape[:2], count, nodes)
+    exponent += log_weight[:, None]
+    top = exponent.max(axis=-1)
+    exponent -= top[..., None]
+    generous = top - exponent.min(axis=-1) / 10
+    sums = np.add.reduceat(np.exp(exponent, out=exponent), _TRIAL_STARTS, axis=-1)
+    misfit = np.abs(sums[..., :-1] / sums[..., -1:] - 1).max(axis=1)
+    # An order may agree by accident, but hardly together with all the higher ones.
+    misfit = np.maximum.accumulate(misfit[..., ::-1], axis=-1)[..., ::-1]
+    return misfit, top + np.log(sums[..., -1]), generous
+
+
+def _trial_in_blocks(panels: Panels, probes: Floats) -> tuple[Floats, Floats, Floats]:
+    step = max(1, _TRIAL_BLOCK // (probes.shape[0] * probes.shape[1] * sum(_TRIAL)))
+    blocks = [_trial(panels[i : i + step], probes) for i in range(0, len(panels), step)]
+    misfit, integral, generous = zip(*blocks, strict=True)
+    return np.concatenate(misfit, 1), np.concatenate(integral, 2), np.concatenate(generous, 2)
+
+
+def adapt(
+    panels: Panels, probes: Floats, size: Floats, target: Floats, sway: Floats | float = 0.0
+) -> Adapted:
+    """Split panels and pick orders until each panel is right to `target` at every probe.
+
+    `probes` is (row, probe, term): levels that stand for all the b that matter. `size` is their
+    rounding scale, (row, term), and `target` is (row, window). Between the probes the log hazard
+    may differ from theirs by up to `sway`, (row, 1, 1).
+    """
+    most = len(panels) + (_OWN_SPLITS if len(probes) == 1 else _SHARED_SPLITS)
+    while True:
+        misfit, integral, generous = _trial_in_blocks(panels, probes)
+        used = panels.width > 0
+        firsts = np.searchsorted(panels.window, np.arange(panels.window[-1] + 1))
+        peak = np.maximum.reduceat(np.where(used[:, None], integral, -np.inf), firsts, axis=-1)
+        negligible = generous + 2 * sway + _NEGLIGIBLE < peak[..., panels.window]
+        matters = used & ~negligible.all(axis=1)
+        function_size, weight_size = panels.sizes()
+        noise = NOISE * ((function_size @ size[..., None])[..., 0] + weight_size)
+        misfit, noise = np.where(matters[..., None], misfit, 0), np.where(matters, noise, 0)
+        # Rounding is all that is left of a misfit this small, and it is counted once, as noise.
+        allowed = np.maximum(target[:, panels.window], noise / 2)
+        # A row that overflowed is lost already, and must not ask for panels.
+        hopeless = ~np.isfinite(noise + generous.sum(axis=1))
+        too_coarse = (~(misfit <= allowed[..., None]) & ~hopeless[..., None]).any(axis=0)
+        failing = too_coarse[:, -1]
+        if not failing.any() or len(panels) + failing.sum() > most:
+            break
+        panels = panels.split(failing)
+    choice = np.minimum(too_coarse.sum(axis=1), len(ORDERS) - 1)
+    misfit = misfit[:, np.arange(len(panels)), choice]
+    # Two rules that differ in the first digits say nothing of how wrong both are.
+    error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
+    unresolved = np.where(misfit <= allowed, 0, error)
+    per_window = (np.maximum.reduceat(e, firsts, axis=1) for e in (error, noise, unresolved))
+    return Adapted(TimeRule.on(panels, ORDERS[choice]), *per_window)
