@@ -8,6 +8,21 @@ class InputError(ValueError):
     """Input that cannot be used. The message is one line: the source, the place and the cause."""
 
 
+class OptionError(InputError):
+    """A wrong argument, kept apart from its cause so that the command line can respell it."""
+
+    def __init__(self, option: str, cause: str) -> None:
+        super().__init__(option, cause)
+        self.option, self.cause = option, cause
+
+    def __str__(self) -> str:
+        return f"{self.option}: {self.cause}"
+
+
+class InputWarning(UserWarning):
+    """Part of the input was left out, which may not be what was meant."""
+
+
 class AccuracyWarning(UserWarning):
     """Some rows did not reach the accuracy asked for; their `status` column says why."""
 

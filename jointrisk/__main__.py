@@ -1,0 +1,3 @@
+from jointrisk.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""The checked model, and the engine that the options ask for."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
+
+from immutabledict import immutabledict
+
+from jointrisk.checks import finite_number, one_of, require_baseline, require_supported
+from jointrisk.engine import Engine
+from jointrisk.errors import OptionError
+from jointrisk.model import Model, ModelSource, load_model
+
+EngineName = Literal["numeric", "reference"]
+
+DEFAULT_RTOL, MIN_RTOL, MAX_RTOL = 1e-12, 1e-15, 0.1
+DEFAULT_DIGITS, MAX_DIGITS = 30, 1000
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model and a choice of engine. The engine loads last, so that bad input fails quickly."""
+
+    model: Model
+    source: str
+    engine_name: EngineName
+    accuracy: float
+    """rtol for the numeric engine, digits for the reference."""
+
+    @property
+    def engine(self) -> Engine:
+        # No result depends on metadata, which may hold things that cannot be compared.
+        model = self.model.model_copy(update={"metadata": immutabledict()})
+        return _engine(model, self.engine_name, self.accuracy)
+
+    def require_baseline(self, start: float, end: float, beyond: float = 0.0) -> None:
+        require_baseline(self.model, start, end, beyond, self.source)
+
+
+def supported_model(source: ModelSource) -> tuple[Model, str]:
+    """Return the model, and what messages call it."""
+    model = load_model(source)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "model"
+    require_supported(model, name)
+    return model, name
+
+
+def set_up(model: ModelSource, engine: EngineName, rtol: float | None, digits: int | None) -> Setup:
+    engine = one_of("engine", engine, get_args(EngineName))
+    if engine == "numeric" and digits is not None:
+        raise OptionError("digits", "applies to the reference engine; the numeric one takes rtol")
+    if engine == "reference" and rtol is not None:
+        raise OptionError("rtol", "applies to the numeric engine; the reference takes digits")
+    accuracy = _checked_rtol(rtol) if engine == "numeric" else _checked_digits(digits)
+    return Setup(*supported_model(model), engine, accuracy)
+
+
+def _checked_rtol(rtol: float | None) -> float:
+    value = DEFAULT_RTOL if rtol is None else finite_number("rtol", rtol)
+    if not MIN_RTOL <= value <= MAX_RTOL:
+        raise OptionError("rtol", f"should be from {MIN_RTOL} to {MAX_RTOL}, not {value}")
+    return value
+
+
+def _checked_digits(digits: int | None) -> float:
+    value = DEFAULT_DIGITS if digits is None else finite_number("digits", digits)
+    if value % 1 or not 1 <= value <= MAX_DIGITS:
+        raise OptionError(
+            "digits", f"should be a whole number from 1 to {MAX_DIGITS}, not {digits}"
+        )
+    return value
+
+
+@lru_cache(maxsize=16)
+def _engine(model: Model, name: EngineName, accuracy: float) -> Engine:
+    """An engine prepares its model once. Each is imported here, so that only one need load."""
+    if name == "numeric":
+        from jointrisk.numeric import NumericEngine
+
+        return NumericEngine(model, rtol=accuracy)
+    from jointrisk.reference import ReferenceEngine
+
+    return ReferenceEngine(model, digits=int(accuracy))

@@ -1,0 +1,16 @@
+"""The model's formulas, from the reference engine."""
+
+from typing import TYPE_CHECKING
+
+from jointrisk.api.engines import supported_model
+from jointrisk.model import ModelSource
+
+if TYPE_CHECKING:
+    from jointrisk.reference import Derivation
+
+
+def derive(model: ModelSource, symbolic: bool = False) -> "Derivation":
+    """Return the model's formulas as SymPy expressions, with its numbers or with symbols."""
+    from jointrisk import reference
+
+    return reference.derive(supported_model(model)[0], symbolic=symbolic)

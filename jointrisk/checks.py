@@ -1,0 +1,95 @@
+"""What must hold before an engine is asked anything."""
+
+from collections.abc import Sequence
+from decimal import MAX_PREC, Context, Decimal
+from numbers import Real
+from typing import TypeVar
+
+import numpy as np
+
+from jointrisk.cohort import Floats
+from jointrisk.errors import InputError, OptionError, suggestion
+from jointrisk.model import LogBSpline, Model, as_written
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def require_supported(model: Model, source: str = "model") -> None:
+    """Refuse what a model file can describe but the engines cannot compute."""
+    if len(model.events) > 1:
+        raise InputError(f"{source}: events: competing risks are not supported yet; give one event")
+    for index, marker in enumerate(model.markers):
+        if marker.family != "gaussian":
+            raise InputError(
+                f"{source}: markers[{index}].family: {marker.family} markers are not supported yet"
+            )
+
+
+def one_of(option: str, value: object, choices: Sequence[Choice]) -> Choice:
+    for choice in choices:
+        if isinstance(value, str) and value == choice:
+            return choice
+    raise OptionError(option, f"unknown value {value!r:.60}; {suggestion(str(value), choices)}")
+
+
+def finite_number(option: str, value: object) -> float:
+    # NumPy counts a duration as an integer, and Python a boolean.
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, Real | Decimal):
+        raise OptionError(option, f"should be a number, not {value!r:.60}")
+    try:
+        number = float(value)
+    except (OverflowError, ValueError):
+        number = np.inf
+    if not np.isfinite(number):
+        raise OptionError(option, f"should be a finite number, not {number}")
+    return number + 0.0
+
+
+def finite_numbers(option: str, values: object) -> Floats:
+    """Return one number, or a flat sequence of them, as an array."""
+    if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M"):
+        raise OptionError(option, "should be numbers, not dates or durations")
+    cells = np.atleast_1d(np.asarray(values, dtype=object))
+    return np.array([finite_number(option, cell) for cell in cells], dtype=np.float64)
+
+
+def checked_times(option: str, values: object) -> Floats:
+    times = finite_numbers(option, values)
+    if not len(times):
+        raise OptionError(option, "needs at least one value")
+    if times.min() < 0:
+        raise OptionError(option, f"should not be negative, but is {times.min()}")
+    return times
+
+
+def checked_landmark(landmark: object) -> float | str:
+    """Return a time, or the name of a column as it is."""
+    if isinstance(landmark, str):
+        return landmark
+    return float(checked_times("landmark", finite_number("landmark", landmark))[0])
+
+
+def require_baseline(
+    model: Model, start: float, end: float, beyond: float = 0.0, source: str = "model"
+) -> None:
+    """Refuse if a baseline is undefined somewhere from `start` to `end + beyond`.
+
+    The sum is that of the decimals as written, so 0.1 + 0.2 is inside a span that ends at 0.3.
+    """
+    last_needed = Context(prec=MAX_PREC).add(as_written(end), as_written(beyond))
+    if not np.isfinite(float(last_needed)):
+        raise OptionError("horizon", "ends past the largest time that a float64 holds")
+    for index, event in enumerate(model.events):
+        if not isinstance(baseline := event.baseline, LogBSpline):
+            continue
+        first, last = baseline.span
+        if baseline.below is None and start < first:
+            needed, side, rule = as_written(start), f"before its first knot, {first!r}", "below"
+        elif baseline.above is None and last_needed > as_written(last):
+            needed, side, rule = last_needed, f"after its last knot, {last!r}", "above"
+        else:
+            continue
+        raise InputError(
+            f"{source}: events[{index}].baseline: is needed at time {needed}, {side}; "
+            f'set `{rule}` to "constant" or "polynomial" to extend it'
+        )

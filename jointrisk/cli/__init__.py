@@ -1,0 +1,40 @@
+"""The command line. A command imports what it computes with only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from jointrisk.cli.example import example
+from jointrisk.cli.predict import predict
+from jointrisk.cli.running import run
+from jointrisk.cli.schema import schema
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(predict)
+app.command()(example)
+app.command()(schema)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"jointrisk {version('jointrisk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Dynamic predictions from fitted joint models, with a stated numerical error.
+
+    Exit status: 0 success, 1 a check failed, 2 bad input or usage, 3 accuracy not reached.
+    """
+
+
+def main() -> None:
+    raise SystemExit(run(app))

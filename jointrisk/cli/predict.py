@@ -1,0 +1,81 @@
+"""jointrisk predict"""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import jointrisk
+from jointrisk.cli.output import opened_output
+from jointrisk.cli.printing import Format, print_results
+from jointrisk.errors import OptionError
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
+    patients: Annotated[
+        Path | None, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
+    ] = None,
+    *,
+    landmark: Annotated[
+        str,
+        Option(metavar="TIME", help="When to predict from, or the column with each patient's own."),
+    ],
+    horizon: Annotated[
+        list[str], Option(metavar="LENGTHS", help="Lengths of time after the landmark: 1,2,5.")
+    ],
+    effects: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Points or draws of the random effects, in place of visits."),
+    ] = None,
+    weights_given: Annotated[
+        Literal["history", "survival"] | None,
+        Option(help="Whether the effects' weights already allow for survival to the landmark."),
+    ] = None,
+    engine: Annotated[
+        Literal["numeric", "reference"], Option(help="Float64, or arbitrary precision.")
+    ] = "numeric",
+    rtol: Annotated[
+        float | None, Option(help="The numeric engine's relative tolerance.  [default: 1e-12]")
+    ] = None,
+    digits: Annotated[
+        int | None, Option(help="The reference's significant digits.  [default: 30]")
+    ] = None,
+    format_: Annotated[
+        Format | None,
+        Option("--format", help="[default: table, or as the name of the output file ends]"),
+    ] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write here instead of to standard output.")
+    ] = None,
+) -> None:
+    """Predict each patient's risk within each horizon, given survival to the landmark."""
+    horizons = [_number("horizon", text) for listed in horizon for text in listed.split(",")]
+    names_column = re.match(r"[^\W\d]", landmark) and landmark.lower() not in ("nan", "inf")
+    with opened_output(output, [model, patients, effects]) as stream:
+        results = jointrisk.predict(
+            model,
+            patients,
+            landmark=landmark if names_column else _number("landmark", landmark),
+            horizon=horizons,
+            effects=effects,
+            weights_given=weights_given,
+            engine=engine,
+            rtol=rtol,
+            digits=digits,
+        )
+        print_results(results, format_ or _format_of(output), stream)
+
+
+def _number(option: str, text: str) -> float:
+    try:
+        # Python would read 1_5 as 15.
+        return float(text.replace("_", "?"))
+    except ValueError:
+        raise OptionError(option, f"{text!r} is not a number such as 5 or 0.5") from None
+
+
+def _format_of(output: Path | None) -> Format:
+    suffix = output.suffix.lower() if output else ""
+    return {".csv": Format.CSV, ".json": Format.JSON}.get(suffix, Format.TABLE)

@@ -1,0 +1,74 @@
+"""How a command ends: its exit status, and one line for each thing that went wrong."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from enum import IntEnum
+
+import typer
+
+from jointrisk.errors import AccuracyWarning, InputError, InputWarning, OptionError
+from jointrisk.text import printable
+
+
+class Status(IntEnum):
+    SUCCESS = 0
+    CHECK_FAILED = 1
+    BAD_INPUT = 2
+    NOT_ACCURATE = 3
+    # What a shell reports for a program that SIGINT or SIGPIPE ended.
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+def say(message: str) -> None:
+    print(f"jointrisk: {printable(message)}", file=sys.stderr)
+
+
+def run(app: typer.Typer, arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", AccuracyWarning)
+        warnings.simplefilter("always", InputWarning)
+        status = _status_of(app, list(sys.argv[1:] if arguments is None else arguments))
+    if status not in (Status.BAD_INPUT, Status.INTERRUPTED):
+        for warning in caught:
+            say(str(warning.message))
+    if status == Status.SUCCESS and any(each.category is AccuracyWarning for each in caught):
+        return Status.NOT_ACCURATE
+    return status
+
+
+def _status_of(app: typer.Typer, arguments: list[str]) -> int:
+    # Typer's own runner would end a broken pipe with 1, which here means that a check failed.
+    command = typer.main.get_command(app)
+    try:
+        try:
+            with command.make_context("jointrisk", arguments or ["--help"]) as context:
+                command.invoke(context)
+        finally:
+            sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except OptionError as error:
+        say(f"--{error.option.replace('_', '-')}: {error.cause}")
+    except InputError as error:
+        say(str(error))
+    except typer.TyperException as error:
+        say(" ".join(error.format_message().split()))
+    except OSError as error:
+        if error.filename is None:
+            # Python would fail to flush standard output once more on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return Status.BROKEN_PIPE
+        say(f"{error.filename or 'standard output'}: {error.strerror}")
+    else:
+        return Status.SUCCESS
+    return Status.BAD_INPUT

@@ -1,0 +1,119 @@
+"""The patient table: one row for each visit."""
+
+import warnings
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jointrisk.cohort import Cohort, Floats, Indices, Visits
+from jointrisk.errors import InputError, InputWarning, OptionError
+from jointrisk.model import CategoryCovariate, Model
+from jointrisk.tables.effects import EffectTable
+from jointrisk.tables.reading import TableSource, read_table
+from jointrisk.tables.table import Layout, Table
+
+Cell = TypeVar("Cell", bound=np.generic)
+
+NO_VISITS = Visits(np.empty(0, np.intp), np.empty(0), np.empty(0))
+
+
+def read_patients(model: Model, source: TableSource, landmark: float | str) -> Cohort:
+    """Return the patients, in order of first appearance, with their visits up to the landmark.
+
+    A landmark that is text names the column that holds each patient's own.
+    """
+    markers = [marker.name for marker in model.markers]
+    table = read_table(source, _layout(model, landmark, ["time", *markers]), "patients")
+    patient, ids = table.ids()
+    landmarks, covariates = _baseline(model, table, patient, landmark)
+    time = table.numbers("time")
+    table.refuse(time < 0, "time", "{} is negative; time starts at 0")
+    by_landmark = time <= landmarks[patient]
+    visits = {}
+    for marker in markers:
+        value = table.numbers(marker)
+        measured = ~np.isnan(value)
+        table.refuse(measured & np.isnan(time), "time", f"is missing, but {marker!r} is measured")
+        rows = np.flatnonzero(measured & by_landmark)
+        rows = rows[np.lexsort((value[rows], time[rows], patient[rows]))]
+        visits[marker] = Visits(patient[rows], time[rows], value[rows])
+    return Cohort(ids, landmarks, covariates, visits)
+
+
+def read_covariates(
+    model: Model, source: TableSource | None, landmark: float | str, effects: EffectTable | None
+) -> Cohort:
+    """Return patients without visits: those of the effect table, or else all.
+
+    With neither table there is one patient, whose id is "1".
+    """
+    visits = {marker.name: NO_VISITS for marker in model.markers}
+    if source is None:
+        if isinstance(landmark, str):
+            raise OptionError(
+                "landmark", f"{landmark!r} names a column, but no patient table is given"
+            )
+        if model.covariates:
+            names = ", ".join(map(repr, model.covariates))
+            raise InputError(f"a patient table is needed, with 'id' and the covariates {names}")
+        ids = effects.ids if effects else np.array(["1"], dtype=object)
+        return Cohort(ids, np.full(len(ids), landmark), {}, visits)
+    table = read_table(source, _layout(model, landmark, []), "patients")
+    patient, ids = table.ids()
+    landmarks, covariates = _baseline(model, table, patient, landmark)
+    chosen = _patients_with_effects(table.source, ids, effects) if effects else np.arange(len(ids))
+    covariates = {name: columns[chosen] for name, columns in covariates.items()}
+    return Cohort(ids[chosen], landmarks[chosen], covariates, visits)
+
+
+def _layout(model: Model, landmark: float | str, measured: list[str]) -> Layout:
+    categories = [n for n, kind in model.covariates.items() if isinstance(kind, CategoryCovariate)]
+    numbers = [name for name in model.covariates if name not in categories]
+    own_landmark = [landmark] if isinstance(landmark, str) else []
+    return Layout(["id", *categories], [*measured, *numbers, *own_landmark])
+
+
+def _baseline(
+    model: Model, table: Table, patient: Indices, landmark: float | str
+) -> tuple[Floats, dict[str, Floats]]:
+    """Return what each patient has one of: a landmark, and the columns of each covariate."""
+    first_row = np.unique(patient, return_index=True)[1]
+
+    def one_each(column: str, values: NDArray[Cell]) -> NDArray[Cell]:
+        if (differs := values != values[first_row][patient]).any():
+            row = differs.argmax()
+            first = first_row[patient[row]]
+            table.fail(
+                row,
+                column,
+                f"is {table.quoted(row, column)}, but {table.quoted(first, column)} on "
+                f"{table.place(first)}; it must not vary within patient {table.quoted(row, 'id')}",
+            )
+        return values[first_row]
+
+    covariates: dict[str, Floats] = {}
+    for name, kind in model.covariates.items():
+        if isinstance(kind, CategoryCovariate):
+            level = one_each(name, table.levels(name, kind.levels))
+            covariates[name] = (level[:, None] == np.arange(1, len(kind.levels))).astype(np.float64)
+        else:
+            covariates[name] = one_each(name, table.complete_numbers(name))[:, None]
+    if not isinstance(landmark, str):
+        return np.full(len(first_row), landmark, dtype=np.float64), covariates
+    landmarks = table.complete_numbers(landmark)
+    table.refuse(landmarks < 0, landmark, "{} is negative; time starts at 0")
+    return one_each(landmark, landmarks), covariates
+
+
+def _patients_with_effects(source: str, ids: NDArray[Any], effects: EffectTable) -> Indices:
+    chosen = effects.positions_among(ids, source)
+    if left_out := len(ids) - len(chosen):
+        first = np.delete(ids, chosen)[0]
+        warnings.warn(
+            f"{source}: {left_out:,} of {len(ids):,} patients have no row in "
+            f"{effects.table.source} and are left out, the first being {first!r}",
+            InputWarning,
+            stacklevel=2,
+        )
+    return chosen

@@ -1,0 +1,182 @@
+"""Columns of cells that remember where they came from, and their reading as numbers or labels."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jointrisk.cohort import Floats, Indices
+from jointrisk.errors import InputError, suggestion
+
+MISSING = ("", "NA", ".")
+TEXT = np.dtypes.StringDType()
+
+Cells = NDArray[Any]
+"""Text without outer spaces or, from a data frame, numbers."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns to read. All others are ignored."""
+
+    labels: Sequence[str]
+    numbers: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    """Those of the labels and numbers that may be absent."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.labels, *self.numbers]))
+
+    def matches(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """Find each name's positions: as it is spelt or, failing that, in any case."""
+        names = self.names
+        return {
+            name: [at for at, cell in enumerate(header) if cell == name]
+            or [
+                at
+                for at, cell in enumerate(header)
+                if cell.casefold() == name.casefold() and cell not in names
+            ]
+            for name in names
+        }
+
+    def positions(self, header: Sequence[str], place: str) -> dict[str, int]:
+        matches = self.matches(header)
+        for name, found in matches.items():
+            if len(found) > 1:
+                raise InputError(
+                    f"{place}: column {name!r} is repeated, as columns {found[0] + 1} and "
+                    f"{found[1] + 1}; keep one"
+                )
+            if not found and name not in self.optional:
+                shown = ", ".join(f"{cell!r:.40}" for cell in header[:12])
+                more = ", ..." * (len(header) > 12)
+                raise InputError(f"{place}: no column {name!r} among {shown or 'none'}{more}")
+        return {name: found[0] for name, found in matches.items() if found}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns of a layout. A file's cells stay text, so their printed digits can be counted."""
+
+    source: str
+    header: Sequence[str]
+    """Every column's name, the ignored ones too."""
+    columns: Mapping[str, Cells]
+    place: Callable[[int], str]
+    """Says where a row is, in the user's terms: "line 7" of a file, "row 5" of a frame."""
+
+    def fail(self, row: int | np.integer[Any], column: str, cause: str) -> NoReturn:
+        raise InputError(f"{self.source}: {self.place(int(row))}, column {column!r}: {cause}")
+
+    def refuse(self, wrong: NDArray[np.bool_], column: str, cause: str) -> None:
+        """Fail at the first wrong row, if any. "{}" in the cause stands for its cell."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            self.fail(row, column, cause.replace("{}", self.quoted(row, column), 1))
+
+    def quoted(self, row: int | np.integer[Any], column: str) -> str:
+        return f"{self.columns[column].item(int(row))!r:.60}"
+
+    def numbers(self, column: str) -> Floats:
+        """Return the nearest float64 to each cell, and NaN where the cell is missing."""
+        cells = self.columns[column]
+        values = self._parsed(column) if cells.dtype.kind == "T" else cells.astype(np.float64)
+        self.refuse(np.isinf(values), column, "{} is not a finite number")
+        return values + 0.0  # -0.0 would tie with 0.0 in a sort and yet have other bits
+
+    def complete_numbers(self, column: str) -> Floats:
+        values = self.numbers(column)
+        self.refuse(np.isnan(values), column, "is missing; every row needs a value here")
+        return values
+
+    def labels(self, column: str) -> tuple[Indices, list[str]]:
+        """Return each row's code, and the distinct labels in order of first appearance."""
+        cells = self.columns[column]
+        if cells.dtype.kind == "f":
+            too_long = np.abs(cells) >= 2.0 ** (np.finfo(cells.dtype).nmant + 1)
+            self.refuse(too_long, column, "{} has lost digits as a float; read it as text")
+        texts = cells if cells.dtype.kind == "T" else map(spelt, cells)
+        seen: dict[str, int] = {}
+        codes = np.fromiter((seen.setdefault(c, len(seen)) for c in texts), np.intp, len(cells))
+        return codes, list(seen)
+
+    def ids(self, column: str = "id") -> tuple[Indices, NDArray[np.object_]]:
+        """Return each row's patient, and the ids in order of first appearance."""
+        codes, ids = self.labels(column)
+        for code, id_ in enumerate(ids):
+            if not id_:
+                cause = "is missing; every row needs one (pandas reads the id NA as missing)"
+                self.refuse(codes == code, column, cause)
+            if "\n" in id_ or "\r" in id_:
+                self.refuse(codes == code, column, "{} holds a line break; look for a stray quote")
+        return codes, np.array(ids, dtype=object)
+
+    def levels(self, column: str, levels: Sequence[str]) -> Indices:
+        """Return the position of each cell among the levels."""
+        codes, labels = self.labels(column)
+        levels = [level.strip() for level in levels]
+        kind = self.columns[column].dtype.kind
+        positions = []
+        for code, label in enumerate(labels):
+            found = [at for at, level in enumerate(levels) if _is_level(label, level, kind)]
+            if len(found) != 1:
+                self.fail((codes == code).argmax(), column, _level_fault(label, levels, found))
+            positions += found
+        return np.array(positions, dtype=np.intp)[codes]
+
+    def _parsed(self, column: str) -> Floats:
+        cells = self.columns[column]
+        present = np.logical_and.reduce([cells != mark for mark in MISSING])
+        values = np.full(len(cells), np.nan)
+        try:
+            values[present] = cells[present].astype(np.float64)
+        except ValueError:
+            values[:] = [as_number(cell) for cell in cells]
+        # Python reads 1_000 and nan as numbers; a table does not.
+        wrong = present & (np.isnan(values) | (np.strings.find(cells, "_") >= 0))
+        if wrong.any():
+            self.refuse(wrong, column, _number_fault(cells[wrong.argmax()]))
+        return values
+
+
+def spelt(cell: object) -> str:
+    """Return a frame's cell as text: a whole number without a decimal point, NaN as nothing."""
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(cell + 0.0).removesuffix(".0")
+    return str(cell).strip()
+
+
+def as_number(text: str) -> float:
+    """Return the number that the text spells, or NaN."""
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
+def _is_level(label: str, level: str, kind: str) -> bool:
+    """Text matches as typed. A frame's numbers and booleans have lost their spelling."""
+    if kind == "T":
+        return label == level
+    if kind == "b":
+        return level.casefold() in (label.casefold(), str(int(label == "True")))
+    return as_number(label) == as_number(level)
+
+
+def _level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str:
+    if found:
+        return f"{label} may be {levels[found[0]]!r} or {levels[found[1]]!r}; read it as text"
+    if label in MISSING:
+        return "is missing; every row needs a value here"
+    return f"unknown level {label!r:.60}; {suggestion(label, levels)}"
+
+
+def _number_fault(cell: str) -> str:
+    if re.match(r"\d{1,4}[-/. ]?(\d{1,2}|[A-Za-z]{3})[-/. ]\d{1,4}|\d\d[A-Za-z]{3}\d\d", cell):
+        return "{} looks like a date; give a number, such as the time since the patient's time 0"
+    return "{} is not a number; write one without units or separators, or NA where there is none"
