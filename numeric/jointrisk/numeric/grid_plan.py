@@ -93,8 +93,8 @@ def _log_errors(
     common = np.log(_SAFETY / shape.mass)[:, None, None]
 
     def growth(angle: Floats) -> Floats:
-        log_secant: Floats = np.log1p(np.tan(angle) ** 2) / 2
-        return nu * log_secant
+        log_growth: Floats = nu * np.log1p(np.tan(angle) ** 2) / 2
+        return log_growth
 
     frequency = np.pi * counts / extent
     # Nearly the best depth, between its limits for a flat and for a steep hazard.

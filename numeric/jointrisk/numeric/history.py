@@ -10,7 +10,7 @@ from jointrisk.cohort import Cohort, Floats, Indices
 from jointrisk.model import Model
 from jointrisk.numeric.affine import Affine
 from jointrisk.numeric.piecewise import exact
-from jointrisk.numeric.rounding import EPS, NOISE
+from jointrisk.numeric.rounding import EPS
 from jointrisk.numeric.terms import feature_terms
 
 
@@ -72,7 +72,7 @@ class Measurements:
         solution = (inverse @ triangle[:, :rank, rank:])[..., 0]
         solution[lost] = np.nan
 
-        # Perturbation theory for least squares, with each column off by NOISE times its length.
+        # Perturbation theory for least squares, with each column off by EPS times its length.
         squares = [np.bincount(patient, size**2, len(cohort)) for size in sizes.T]
         lengths = np.sqrt(np.column_stack(squares) + (np.arange(rank + 1) < rank))
         condition = (lengths[:, :rank] * np.linalg.norm(inverse, axis=2)).sum(axis=1)
@@ -83,9 +83,9 @@ class Measurements:
             factor=self._root @ inverse,
             mean_size=np.abs(solution) @ np.abs(self._root).T,
             factor_size=np.linalg.norm(np.abs(self._root) @ np.abs(inverse), axis=2),
-            # Roundings of different visits do not line up, so half of NOISE covers them.
-            shift_error=2 * EPS * (shift + condition * misfit),
-            scale_error=NOISE * condition,
+            # These norms already suppose that the roundings of all visits line up.
+            shift_error=EPS * (shift + condition * misfit),
+            scale_error=EPS * condition,
         )
 
     def _equations(self, cohort: Cohort) -> tuple[Indices, Floats, Floats]:

@@ -22,7 +22,7 @@ def weight_errors(found: Survivors, time: Adapted, history: History) -> tuple[Fl
     pull = (masses * np.linalg.norm(found.direction[..., found.past], axis=1)).sum(axis=1)
     distance = np.linalg.norm(found.centre, axis=1)
     smooth = (time.rounding_error[:, 0] + time.quadrature_error[:, 0]) * (1 + pull)
-    smooth += history.shift_error + history.scale_error * (2 + distance)
+    smooth += history.shift_error + 2 * history.scale_error * (1 + distance)
     cumulative = masses.sum(axis=1)
     rough = (time.quadrature_error[:, 0] + 2 * NOISE) * cumulative + 2 * NOISE * (2 + distance)
     return smooth, rough
@@ -36,11 +36,11 @@ def _attempt(
     risk = averaged.values
 
     smooth, rough = (error[:, None] for error in weight_errors(found, time, history))
-    sensitivity = drift(found.strength()[:, 1:], risk)
-    smooth = smooth + history.scale_error[:, None] * sensitivity
     # Wrong weights cannot move an average of numbers that are all nearly 1.
     survival = np.maximum(1 - risk, EPS)
     exposed = np.minimum(risk, survival * (1 - np.log(survival)))
+    sensitivity = drift(found.strength()[:, 1:], exposed)
+    smooth = smooth + history.scale_error[:, None] * sensitivity
     ahead = np.maximum.accumulate((time.quadrature_error + time.rounding_error)[:, 1:], axis=1)
     error = exposed * (np.expm1(ahead) + sensitivity * smooth + np.minimum(sensitivity, 2) * rough)
     error += risk * (averaged.error[:, None] + 4 * NOISE)

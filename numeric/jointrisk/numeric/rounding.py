@@ -11,6 +11,9 @@ EPS = float(np.finfo(np.float64).eps)
 NOISE = 4 * EPS
 """The error of a short sum of products, inputs' rounding included, over the sizes of its terms."""
 
+MEAN_NOISE = 2 * EPS
+"""The same for an average over nodes, where only some of the roundings line up."""
+
 UNDERFLOW = 1e-300
 """The absolute error of a sum of exponentials whose terms may have underflowed."""
 

@@ -68,7 +68,7 @@ def drift(strength: Floats, risk: Floats) -> Floats:
 
     It is also how fast the log of the risk changes when z's distribution is shifted.
     """
-    by_rarity: Floats = 1 + np.sqrt(-2 * np.log(np.maximum(risk, UNDERFLOW)))
+    by_rarity: Floats = np.sqrt(-2 * np.log(np.maximum(risk, UNDERFLOW)))
     return np.minimum(strength, by_rarity, dtype=np.float64)
 
 
@@ -87,12 +87,13 @@ def _centred(rule: TimeRule, subjects: Subjects, start: Floats, precision: float
 
 def _adapted(panels: Panels, subjects: Subjects, rough: Survivors, target: float) -> Adapted:
     strength = rough.strength()
-    radius = _PROBE_RADIUS + drift(strength[:, -1], rough.central_risk().min(axis=1, initial=1))
+    shift = drift(strength[:, -1], rough.central_risk().min(axis=1, initial=1))
+    radius = _PROBE_RADIUS + shift
     steep = (np.abs(rough.direction).max(axis=2) > _FLAT).any(axis=0)
     arms = (subjects.loading @ rough.axes[..., steep]).swapaxes(1, 2) * radius[:, None, None]
     middle = (subjects.level + (subjects.loading @ rough.mode()[..., None])[..., 0])[:, None]
     probes = np.concatenate([middle, middle + arms, middle - arms], axis=1)
-    reach = np.linalg.norm(rough.centre, axis=1) + radius / 2
+    reach = np.linalg.norm(rough.centre, axis=1) + shift + 1
     size = subjects.level_size + subjects.loading_size * reach[:, None]
     targets = np.full(strength.shape, target)
     targets[:, 0] /= (1 + strength[:, -1]) * (2 + rough.past_masses().sum(axis=1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.panels import Panels
-from jointrisk.numeric.rounding import NOISE
+from jointrisk.numeric.rounding import EPS, MEAN_NOISE
 
 ORDERS = np.array([2, 4, 6, 8, 10, 13, 16])
 _TRIAL = (*ORDERS.tolist(), 24)
@@ -107,10 +107,11 @@ def adapt(
         negligible = generous + 2 * sway + _NEGLIGIBLE < peak[..., panels.window]
         matters = used & ~negligible.all(axis=1)
         function_size, weight_size = panels.sizes()
-        noise = NOISE * ((function_size @ size[..., None])[..., 0] + weight_size)
+        noise = MEAN_NOISE * ((function_size @ size[..., None])[..., 0] + weight_size)
         misfit, noise = np.where(matters[..., None], misfit, 0), np.where(matters, noise, 0)
-        # Rounding is all that is left of a misfit this small, and it is counted once, as noise.
-        allowed = np.maximum(target[:, panels.window], noise / 2)
+        # No order gets below the rounding of the comparison itself, which the best one shows.
+        floor = np.minimum(2 * misfit[..., -1] + 4 * EPS, noise)
+        allowed = np.maximum(target[:, panels.window], floor)
         # A row that overflowed is lost already, and must not ask for panels.
         hopeless = ~np.isfinite(noise + generous.sum(axis=1))
         too_coarse = (~(misfit <= allowed[..., None]) & ~hopeless[..., None]).any(axis=0)
