@@ -1,0 +1,116 @@
+"""Encloses averages over the survivors, within a limit on the work."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from flint import arb, ctx
+
+from jointrisk.reference.axes import Strip
+from jointrisk.reference.balls import (
+    Balls,
+    OutOfReach,
+    balls,
+    exponentials,
+    half_power,
+    identity,
+    plus_minus,
+    to_matrix,
+    uppers,
+)
+from jointrisk.reference.grid import Envelope, Grid, plan_layout
+from jointrisk.reference.known_effects import surviving_weight
+from jointrisk.reference.survivors import Survivors
+from jointrisk.reference.time_rule import TimeRule
+
+FEWEST_BITS = 4
+MAX_TABLE_BYTES = 10**9
+
+
+class Integrands(Protocol):
+    """Functions of x, to be averaged over the survivors."""
+
+    survivors: Survivors
+    slopes: Balls
+    """A bound on each |c_i(t)|, over every time that the weight or the functions involve."""
+    envelopes: Sequence[Sequence[Envelope]]
+    """Alternatives, each with an envelope for the weight times each function."""
+    sizes: Sequence[arb]
+    """About how large the averages are. It only guides the plan."""
+
+    def rules(self, box: Balls, bits: int) -> list[TimeRule]:
+        """Return the sum for H(0, s | x), then those that the functions need."""
+        ...
+
+    def values(self, grid: Grid, sums: list[Iterator[Balls]]) -> Iterator[Sequence[Balls]]:
+        """Yield the functions on each block, from the later sums."""
+        ...
+
+
+class Cubature:
+    """A plan to integrate. Making it is quick, and raises `OutOfReach` if running it is not."""
+
+    def __init__(self, integrands: Integrands, bits: int, work_limit: float) -> None:
+        self.bits, self._integrands = bits, integrands
+        survivors = integrands.survivors
+        curvature = survivors.peak.curvature
+        strips = list(map(Strip, integrands.slopes, uppers(curvature.diagonal())))
+        laplace = abs(to_matrix(curvature + identity(survivors.size)).mid().det().mid()).rsqrt()
+        allowed = [half_power(bits) * laplace * size for size in (1, *integrands.sizes)]
+        choices = [[survivors.envelope(arb(1)), *rest] for rest in integrands.envelopes]
+        self._layout, self._envelopes = min(
+            ((plan_layout(strips, envelopes, allowed), envelopes) for envelopes in choices),
+            key=lambda choice: choice[0].node_count(),
+        )
+        # The weight left off the grid is found by subtraction, so it must not round away.
+        needed = self._layout.reach**2 / math.log(4) + survivors.hazard_bits
+        self._precision = math.ceil(needed / 32) * 32 + 32
+        # A time rule to many digits is slow to make, so first see whether a short one would fit.
+        self._check_work([bits // 4], work_limit)
+        self._rules = integrands.rules(balls(axis.extent for axis in self._layout.axes), bits + 4)
+        self._check_work([len(rule.weights) for rule in self._rules], work_limit)
+
+    def _check_work(self, terms: list[int], work_limit: float) -> None:
+        """Count the work in multiply-adds at 128 bits, from measured costs relative to one."""
+        nodes, counts = self._layout.node_count(), [axis.count for axis in self._layout.axes]
+        per_term = nodes * (1 + 5 * len(counts) / counts[0]) + 30 * sum(counts)
+        work = sum(terms) * per_term + 40 * len(self._envelopes) * nodes
+        table_bytes = sum(terms) * sum(counts) * (100 + self._precision / 8)
+        slowdown = max(1, self._precision / 128)
+        if work * slowdown * math.sqrt(slowdown) > work_limit or table_bytes > MAX_TABLE_BYTES:
+            raise OutOfReach
+
+    def integrals(self) -> tuple[Balls, Balls]:
+        """Return the sums for the weight and for each function, and bounds on their errors."""
+        with ctx.workprec(self._precision):
+            grid = Grid(self._layout)
+            centre = self._integrands.survivors.peak.point
+            shifted = [
+                weights * exponentials(nodes * -shift)
+                for nodes, weights, shift in zip(grid.nodes, grid.weights, centre, strict=True)
+            ]
+            hazards, *others = map(grid.sums, self._rules)
+            at_centre = self._rules[0].total()
+            totals = balls([arb(0)] * len(self._envelopes))
+            for prior, hazard, values in zip(
+                grid.products(shifted), hazards, self._integrands.values(grid, others), strict=True
+            ):
+                weights = surviving_weight(prior, hazard - at_centre)
+                totals += balls([weights.sum(), *(weights @ value for value in values)])
+            return totals, balls(e.scale * grid.error(e.tilts) for e in self._envelopes)
+
+    def averages(self) -> Balls:
+        totals, errors = self.integrals()
+        enclosures = totals + balls(map(plus_minus, errors))
+        averages: Balls = enclosures[1:] / enclosures[0]
+        return averages
+
+
+def best_cubature(integrands: Integrands, bits: int, work_limit: float) -> Cubature | None:
+    """Plan for the bits or else for as many as the limit allows."""
+    while bits >= FEWEST_BITS:
+        try:
+            return Cubature(integrands, bits, work_limit)
+        except OutOfReach:
+            bits -= 2 + bits // 12
+    return None

@@ -1,0 +1,78 @@
+"""The mean, mode and covariance of b given survival (docs/proof.md, steps 6 and 7)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+from flint import arb
+
+from jointrisk.reference.balls import Balls, Number, OutOfReach, identity, product
+from jointrisk.reference.cubature import best_cubature
+from jointrisk.reference.grid import Envelope, Grid
+from jointrisk.reference.survivors import History, Survivors
+from jointrisk.reference.time_rule import TimeRule
+
+
+class Derivatives:
+    """Each ∂H/∂x_i, then x_j ∂H/∂x_i for each pair: Stein's identity turns them into moments.
+
+    Unlike x and x xᵀ they shrink with H, so a tiny update keeps its digits.
+    """
+
+    def __init__(self, survivors: Survivors, with_pairs: bool) -> None:
+        self.survivors = survivors
+        self.slopes = slopes = survivors.slopes
+        weakest_first = sorted(range(survivors.size), key=lambda axis: slopes[axis])
+        self.pairs = list(combinations_with_replacement(weakest_first, 2)) if with_pairs else []
+        scales = slopes * survivors.peak.hazard
+        envelopes = [survivors.envelope(scale, slopes) for scale in scales]
+        for i, j in self.pairs:
+            more = slopes[j].min(arb(0.25))
+            tilts = slopes + identity(survivors.size)[j] * more
+            envelopes.append(survivors.envelope(scales[i] * 2 / more, tilts))
+        self.envelopes: Sequence[Sequence[Envelope]] = [envelopes]
+        strongest = weakest_first[-1]
+        size = scales[strongest].min(arb(1)) * slopes[strongest].min(arb(1)) / 64
+        self.sizes: Sequence[arb] = [size] * len(envelopes)
+
+    def rules(self, box: Balls, bits: int) -> list[TimeRule]:
+        hazard = self.survivors.hazard_rule(box + 1 / self.slopes, bits + 4)
+        return [hazard, *(hazard.derivative(*axis) for axis in enumerate(self.slopes))]
+
+    def values(self, grid: Grid, sums: list[Iterator[Balls]]) -> Iterator[Sequence[Balls]]:
+        coordinates = zip(*map(grid.coordinates, range(len(sums))), strict=True)
+        for derivatives, x in zip(zip(*sums, strict=True), coordinates, strict=True):
+            yield [*derivatives, *(x[j] * derivatives[i] for i, j in self.pairs)]
+
+
+def survival_mode(history: History, bits: int) -> Balls:
+    if not history.before:
+        return history.mean
+    survivors = Survivors(history, bits=bits + 16)
+    return np.where(
+        history.updated, history.mean + survivors.axes @ survivors.peak.mode(), history.mean
+    )
+
+
+def survival_moments(
+    history: History, bits: int, work_limit: float, *, with_covariance: bool
+) -> tuple[list[Number], bool]:
+    """Return the mean, then any covariance row by row, and whether the bits were within reach."""
+    mean, covariance, complete = history.mean, history.covariance, True
+    if history.before:
+        survivors = Survivors(history)
+        derivatives = Derivatives(survivors, with_covariance)
+        cubature = best_cubature(derivatives, bits, work_limit)
+        if cubature is None:
+            raise OutOfReach
+        complete = cubature.bits == bits
+        gradient, mixed = np.split(cubature.averages(), [survivors.size])
+        mean_x = -gradient - survivors.peak.point
+        loss = identity(survivors.size)
+        for (i, j), moment in zip(derivatives.pairs, mixed, strict=True):
+            loss[i, j] = loss[j, i] = moment - mean_x[j] * gradient[i]
+        axes = survivors.axes
+        mean = np.where(history.updated, mean - axes @ gradient, mean)
+        both = np.outer(history.updated, history.updated)
+        covariance = np.where(both, covariance - product(product(axes, loss), axes.T), covariance)
+    return [*mean, *(covariance.flat if with_covariance else ())], complete
