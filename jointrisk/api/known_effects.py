@@ -8,6 +8,7 @@ from jointrisk.api.engines import EngineName, set_up
 from jointrisk.api.inputs import Effects, Numbers, cohort_and_known_effects
 from jointrisk.api.results import along, by_patient, columns_of, result_frame
 from jointrisk.checks import checked_times, one_of
+from jointrisk.engine import Computed
 from jointrisk.errors import OptionError
 from jointrisk.model import ModelSource
 from jointrisk.tables import TableSource
@@ -42,7 +43,7 @@ def layers(
         raise OptionError("quantities", "needs at least one value")
     cohort, (known,) = cohort_and_known_effects(setup.model, patients, effects=effects)
 
-    found = {}
+    found: dict[str, Computed] = {}
     if OF_EVENTS.keys() & asked:
         setup.require_baseline(0.0, grid.max())
         hazards = setup.engine.hazards(cohort, known, grid)

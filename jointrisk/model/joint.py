@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from jointrisk.errors import suggestion
 from jointrisk.model.bases import Basis
@@ -49,6 +49,13 @@ class Model(Part):
     markers: Many[Marker]
     events: Many[Event]
     metadata: Named[Any] = Field(default_factory=dict)
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _format_is_a_number(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            raise ValueError(f"should be 1, not {given}")
+        return given
 
     def __hash__(self) -> int:
         # Metadata may hold lists, and no result depends on it.

@@ -1,0 +1,60 @@
+"""Imports run one way, and a command loads no more than it needs."""
+
+import ast
+import subprocess
+import sys
+
+import jointrisk
+from tests.shell.support import ROOT
+
+SHARED = {"errors", "model", "cohort", "engine"}
+ENGINES = {"numeric", "reference"}
+BELOW_VALIDATION = {*SHARED, *ENGINES, "tables", "checks", "text", "example"}
+MAY_IMPORT = {
+    "errors": set(),
+    "text": set(),
+    "example": set(),
+    "model": {"errors"},
+    **dict.fromkeys(["cohort", "engine", "checks", *ENGINES], SHARED),
+    "tables": {*SHARED, "text"},
+    "validation": BELOW_VALIDATION,
+    "api": {*BELOW_VALIDATION, "validation"},
+    "cli": {*BELOW_VALIDATION, "validation", "api"},
+    "__init__": {"errors", "model", "api"},
+    "__main__": {"cli"},
+}
+
+
+def parts_imported(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file}: a relative import would escape this test"
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                package, part, *_ = f"{prefix}{alias.name}.".split(".")
+                if package == "jointrisk":
+                    yield part if part and part not in jointrisk.__all__ else "api"
+
+
+def test_imports_run_one_way():
+    seen = set()
+    for folder in (ROOT / "jointrisk", *ROOT.glob("*/jointrisk")):
+        for file in folder.rglob("*.py"):
+            part = file.relative_to(folder).parts[0].removesuffix(".py")
+            assert set(parts_imported(file)) <= {part, *MAY_IMPORT[part]}, file
+            seen.add(part)
+    assert seen == set(MAY_IMPORT)
+
+
+def test_help_loads_no_numerical_library_and_the_numeric_path_no_sympy():
+    script = """
+import sys
+from jointrisk.cli import app, run
+assert run(app, ["--help"]) == 0
+assert not {"numpy", "pandas", "pydantic"} & set(sys.modules)
+assert run(app, ["example"]) == 0
+assert not {"sympy", "mpmath", "flint", "jointrisk.reference"} & set(sys.modules)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr

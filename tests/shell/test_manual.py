@@ -1,0 +1,26 @@
+"""The manual's examples run as printed."""
+
+import re
+from pathlib import Path
+
+from tests.shell.support import ROOT
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    found = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    assert found
+    return found
+
+
+def test_the_python_examples_run():
+    exec("\n".join(blocks("python.md", "python")), {})
+
+
+def test_the_commands_run_on_the_files_shown(command):
+    files = [*blocks("formats.md", "toml"), *blocks("formats.md", "csv")]
+    for name, text in zip(["model.toml", "patients.csv", "effects.csv"], files, strict=True):
+        Path(name).write_text(text, encoding="utf-8")
+    for line in "".join(blocks("formats.md", "sh")).splitlines():
+        outcome = command(line.removeprefix("jointrisk "))
+        assert outcome.status == 0, outcome.err
