@@ -13,6 +13,9 @@ from jointrisk.reference.nodes import gauss_hermite
 
 MAX_HERMITE_NODES = 64
 
+MAX_ANGLE = 1.56
+"""Just under π/2: how far the hazard may turn in the complex plane."""
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -25,7 +28,7 @@ class Strip:
 
     def log_growth(self, depth: arb) -> arb:
         angle = self.slope * depth
-        if not 2 * angle < arb.pi():
+        if not angle < MAX_ANGLE:
             return arb.nan()
         return -self.curvature * angle.cos().log() / self.slope**2
 

@@ -1,19 +1,18 @@
 """Ball arithmetic: a ball is a midpoint and a radius, and always holds the true value."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb, arb_mat, fmpq
-from numpy.typing import NDArray
 
 from jointrisk.model import as_written
 
 Number = fmpq | arb
 """Numbers stay rational for as long as they can, so that an exact zero is known to be one."""
 
-Balls = NDArray[Any]
-"""An object array of balls."""
+Balls: TypeAlias = Any
+"""A NumPy object array of balls. NumPy's types cannot say that a sum or `@` of them is a ball."""
 
 
 class Imprecise(ArithmeticError):

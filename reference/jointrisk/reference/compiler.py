@@ -43,7 +43,8 @@ def _operation(expression: Basic) -> tuple[Callable[..., Any], tuple[Basic, ...]
             return lambda x: -_elementwise(arb.expm1, 0, x), (-rest).args
         case sympy.Mul(args=(-1, rest)):
             return operator.neg, (rest,)
-        case sympy.hyper(ap=(a,), bq=(b,), argument=z):
+        case sympy.hyper():
+            (a,), (b,), z = expression.args
             return lambda a, b, z: arb(z).hypgeom_1f1(arb(a), arb(b)), (a, b, z)
     return _OPERATIONS[type(expression)], expression.args
 

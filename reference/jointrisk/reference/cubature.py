@@ -56,7 +56,7 @@ class Cubature:
         curvature = survivors.peak.curvature
         strips = list(map(Strip, integrands.slopes, uppers(curvature.diagonal())))
         laplace = abs(to_matrix(curvature + identity(survivors.size)).mid().det().mid()).rsqrt()
-        allowed = [half_power(bits) * laplace * size for size in (1, *integrands.sizes)]
+        allowed = [half_power(bits) * laplace * size for size in (arb(1), *integrands.sizes)]
         choices = [[survivors.envelope(arb(1)), *rest] for rest in integrands.envelopes]
         self._layout, self._envelopes = min(
             ((plan_layout(strips, envelopes, allowed), envelopes) for envelopes in choices),

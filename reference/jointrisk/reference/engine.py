@@ -88,7 +88,7 @@ class ReferenceEngine:
                 raise OutOfReach
 
         def mode(patient: Patient, bits: int) -> Iterable[Number]:
-            return survival_mode(History(patient, given), bits)
+            return list(survival_mode(History(patient, given), bits))
 
         means, modes, covariances = [], [], []
         for patient in self._patients(cohort):

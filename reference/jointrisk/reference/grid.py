@@ -109,7 +109,7 @@ class Grid:
             by_rule = terms.sum() + axis.unlisted(tilt)
             mass = by_rule.max(tilted_mass(tilt))
             whole, masses, shares = whole * by_rule, masses * mass, shares + axis.error(tilt) / mass
-        kept: arb = sum(
+        kept = sum(
             _along(rows, weighed, arb(1)).sum() * weighed[0][columns].sum()
             for rows, columns in self._blocks
         )
@@ -118,7 +118,7 @@ class Grid:
 
 def _along(rows: Indices, factors: Sequence[Balls], start: Balls | arb) -> Balls:
     """Multiply start by the later axes' factors, for each row."""
-    result = np.broadcast_to(np.asarray(start), (len(rows), *np.shape(start)))
+    result = np.array([start] * len(rows))
     for places, factor in zip(rows.T, factors[1:], strict=True):
         result = result * factor[places]
     return result

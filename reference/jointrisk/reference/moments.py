@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from flint import arb
 
+from jointrisk.reference.axes import MAX_ANGLE
 from jointrisk.reference.balls import Balls, Number, OutOfReach, identity, product
 from jointrisk.reference.cubature import best_cubature
 from jointrisk.reference.grid import Envelope, Grid
@@ -24,16 +25,22 @@ class Derivatives:
         self.slopes = slopes = survivors.slopes
         weakest_first = sorted(range(survivors.size), key=lambda axis: slopes[axis])
         self.pairs = list(combinations_with_replacement(weakest_first, 2)) if with_pairs else []
-        scales = slopes * survivors.peak.hazard
-        envelopes = [survivors.envelope(scale, slopes) for scale in scales]
+        hazard = survivors.peak.hazard
+        # H is at most exponential in x, and the weight also holds it under a constant.
+        flat = self._envelopes((2 + hazard) / arb(MAX_ANGLE).cos(), 0)
+        self.envelopes: Sequence[Sequence[Envelope]] = [flat, self._envelopes(hazard, slopes)]
+        strongest = slopes[weakest_first[-1]]
+        size = (hazard * strongest).min(arb(1)) * strongest.min(arb(1)) / 64
+        self.sizes: Sequence[arb] = [size] * len(flat)
+
+    def _envelopes(self, scale: arb, tilts: Balls | int) -> list[Envelope]:
+        """Return those of the functions, from that of the weight times H."""
+        envelopes = [self.survivors.envelope(scale * slope, tilts) for slope in self.slopes]
         for i, j in self.pairs:
-            more = slopes[j].min(arb(0.25))
-            tilts = slopes + identity(survivors.size)[j] * more
-            envelopes.append(survivors.envelope(scales[i] * 2 / more, tilts))
-        self.envelopes: Sequence[Sequence[Envelope]] = [envelopes]
-        strongest = weakest_first[-1]
-        size = scales[strongest].min(arb(1)) * slopes[strongest].min(arb(1)) / 64
-        self.sizes: Sequence[arb] = [size] * len(envelopes)
+            more = self.slopes[j].min(arb(0.25))
+            steeper = tilts + identity(self.survivors.size)[j] * more
+            envelopes.append(self.survivors.envelope(scale * self.slopes[i] * 2 / more, steeper))
+        return envelopes
 
     def rules(self, box: Balls, bits: int) -> list[TimeRule]:
         hazard = self.survivors.hazard_rule(box + 1 / self.slopes, bits + 4)

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 from flint import arb, arb_poly, ctx, fmpq, fmpz_poly
 
@@ -24,7 +25,8 @@ def gauss_hermite(count: int, precision: int) -> tuple[Balls, Balls]:
         lower, hermite = hermite, hermite * fmpz_poly([0, 1]) - degree * lower
     # Evaluating a polynomial by its powers cancels a few bits for each degree.
     with ctx.workprec(precision + 4 * count):
-        nodes = sorted(root.real for root, _ in hermite.complex_roots())
+        roots: list[Any] = hermite.complex_roots()
+        nodes = sorted(root.real for root, _multiplicity in roots)
         weights = [math.factorial(count - 1) / (count * arb_poly(lower)(x) ** 2) for x in nodes]
     return balls(nodes), balls(weights)
 

@@ -75,7 +75,7 @@ class Patient:
 
     def prior(self) -> fmpq_mat:
         prior = self._derivation.prior
-        return fmpq_mat(*prior.shape, [fraction(entry) for entry in prior])
+        return fmpq_mat(prior.rows, prior.cols, [fraction(entry) for entry in prior])
 
     def history_posterior(self) -> tuple[Balls, Balls]:
         """Return the mean and covariance of b given the visits: rational where the bases are."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from flint import arb, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from jointrisk.reference.balls import (
     Balls,
@@ -25,7 +25,7 @@ def square_root(covariance: Balls, prior: fmpq_mat) -> Balls:
     echelon, rank = prior.rref()
     rest, columns = covariance * arb(1), []
     for row in echelon.tolist()[:rank]:
-        pivot = row.index(1)
+        pivot = row.index(fmpq(1))
         if not rest[pivot, pivot] > 0:
             raise Imprecise
         columns.append(rest[:, pivot] / rest[pivot, pivot].sqrt())
