@@ -20,7 +20,7 @@ class OptionError(InputError):
 
 
 class InputWarning(UserWarning):
-    """Part of the input was left out, which may not be what was meant."""
+    """The input was used, but perhaps not as it was meant."""
 
 
 class AccuracyWarning(UserWarning):

@@ -27,7 +27,7 @@ def with_decimal_points(table: Table, numbers: Sequence[str], delimiter: str) ->
             f"{table.quoted(*first_usual)} on {table.place(first_usual[0])} has a decimal "
             f"{MARK_NAMES[usual]}; use one decimal mark and no thousands separators",
         )
-    thousands = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+    thousands = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
     if first_other and all(
         thousands.fullmatch(table.columns[name][row])
         for row, name in _marked(table, numbers, other)

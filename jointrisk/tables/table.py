@@ -1,17 +1,20 @@
 """Columns of cells that remember where they came from, and their reading as numbers or labels."""
 
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.errors import InputError, suggestion
+from jointrisk.errors import InputError, InputWarning, suggestion
 
 MISSING = ("", "NA", ".")
+IS_MISSING = "is missing; every row needs a value here"
 TEXT = np.dtypes.StringDType()
 
 Cells = NDArray[Any]
@@ -91,7 +94,7 @@ class Table:
 
     def complete_numbers(self, column: str) -> Floats:
         values = self.numbers(column)
-        self.refuse(np.isnan(values), column, "is missing; every row needs a value here")
+        self.refuse(np.isnan(values), column, IS_MISSING)
         return values
 
     def labels(self, column: str) -> tuple[Indices, list[str]]:
@@ -110,10 +113,11 @@ class Table:
         codes, ids = self.labels(column)
         for code, id_ in enumerate(ids):
             if not id_:
-                cause = "is missing; every row needs one (pandas reads the id NA as missing)"
-                self.refuse(codes == code, column, cause)
+                self.refuse(codes == code, column, IS_MISSING)
             if "\n" in id_ or "\r" in id_:
                 self.refuse(codes == code, column, "{} holds a line break; look for a stray quote")
+        if doubt := _doubt_about(ids):
+            warnings.warn(f"{self.source}: {doubt}", InputWarning, stacklevel=2)
         return codes, np.array(ids, dtype=object)
 
     def levels(self, column: str, levels: Sequence[str]) -> Indices:
@@ -134,7 +138,7 @@ class Table:
         present = np.logical_and.reduce([cells != mark for mark in MISSING])
         values = np.full(len(cells), np.nan)
         try:
-            values[present] = cells[present].astype(np.float64)
+            np.copyto(values, cells, casting="unsafe", where=present)
         except ValueError:
             values[:] = [as_number(cell) for cell in cells]
         # Python reads 1_000 and nan as numbers; a table does not.
@@ -154,9 +158,20 @@ def spelt(cell: object) -> str:
 def as_number(text: str) -> float:
     """Return the number that the text spells, or NaN."""
     try:
-        return float(text)
+        return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return np.nan
+
+
+def _doubt_about(ids: Sequence[str]) -> str | None:
+    """Any text is an id, but some is more likely an accident of editing or joining files."""
+    if ids[-1].casefold() in ("total", "totals", "grand total", "sum"):
+        return f"{ids[-1]!r} is read as a patient; if it is a row of totals, remove it"
+    distinct = set(ids)
+    for id_ in ids:
+        if (twin := normalize("NFC", id_).removesuffix(".0")) != id_ and twin in distinct:
+            return f"the ids {twin!a} and {id_!a} are read as two patients"
+    return None
 
 
 def _is_level(label: str, level: str, kind: str) -> bool:
@@ -172,11 +187,11 @@ def _level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str
     if found:
         return f"{label} may be {levels[found[0]]!r} or {levels[found[1]]!r}; read it as text"
     if label in MISSING:
-        return "is missing; every row needs a value here"
+        return IS_MISSING
     return f"unknown level {label!r:.60}; {suggestion(label, levels)}"
 
 
 def _number_fault(cell: str) -> str:
     if re.match(r"\d{1,4}[-/. ]?(\d{1,2}|[A-Za-z]{3})[-/. ]\d{1,4}|\d\d[A-Za-z]{3}\d\d", cell):
         return "{} looks like a date; give a number, such as the time since the patient's time 0"
-    return "{} is not a number; write one without units or separators, or NA where there is none"
+    return "{} is not a number; write it like -1234.5, and a missing measurement as NA"

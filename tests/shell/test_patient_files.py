@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jointrisk import InputError, load_model
+from jointrisk import InputError, InputWarning, load_model
 from jointrisk.tables import Layout, read_patients, read_table
 from tests.shell.support import MODEL, VISITS, contents, described
 
@@ -50,6 +50,7 @@ SAVED = {
     "tabs": VISITS.replace(",", "\t"),
     "tabs and decimal commas": VISITS.replace(",", "\t").replace(".", ","),
     "semicolons and decimal points": "sep=;\n" + VISITS.replace(",", ";"),
+    "minus sign": VISITS.replace("-", "−"),
     "exponents": VISITS.replace("1.125", "+1125E-3"),
     "notes": with_notes('"a, b"', '"two\nlines"', "5' 3\"", "", "1.234", "2024-01-01"),
 }
@@ -127,6 +128,17 @@ def test_a_visit_that_r_wrote_at_the_landmark_counts():
 
 def test_a_row_without_time_or_measurement_gives_a_patient_without_visits():
     assert read(VISITS + "c,NA,NA,40,m")["ids"] == ["b", "a", "c"]
+
+
+@pytest.mark.parametrize("ids", [["7", "7.0"], ["Zoe\u0308", "Zoë"]])
+def test_one_id_in_two_spellings_is_not_split_silently(ids):
+    with pytest.warns(InputWarning, match="are read as two patients"):
+        assert read("\n".join([HEADER, *(f"{id_},0,1,1,m" for id_ in ids)]))["ids"] == ids
+
+
+def test_a_row_of_totals_does_not_become_a_patient_silently():
+    with pytest.warns(InputWarning, match="'Total' is read as a patient"):
+        read(VISITS + "Total,8.5,3.675,345,m")
 
 
 def test_levels_in_a_file_are_text():
