@@ -23,6 +23,7 @@ __all__ = [
     "posterior",
     "predict",
     "updated_weights",
+    "validate",
 ]
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
         updated_weights,
     )
     from jointrisk.model import Model, load_model, model_schema
+    from jointrisk.validation import validate
 else:
 
     def __getattr__(name: str) -> object:
@@ -43,6 +45,8 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = "model" if name in ("Model", "load_model", "model_schema") else "api"
+        if name == "validate":
+            home = "validation"
         return getattr(import_module(f"{__name__}.{home}"), name)
 
     def __dir__() -> list[str]:

@@ -8,9 +8,11 @@ from jointrisk.cli.example import example
 from jointrisk.cli.predict import predict
 from jointrisk.cli.running import run
 from jointrisk.cli.schema import schema
+from jointrisk.cli.validate import validate
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(predict)
+app.command()(validate)
 app.command()(example)
 app.command()(schema)
 
