@@ -148,10 +148,12 @@ def plan_grids(shape: Shape, edges: Indices, target: float, degree: int) -> Plan
     plan = _smallest(shape, target, degree)
     plan.on_target[:] = _affordable(shape, plan, edges, _MOST_WORK)
     rows = np.flatnonzero(~plan.on_target)
-    while len(rows) and (target := 10 * target) <= _LOOSEST:
+    while len(rows) and target < _LOOSEST:
+        target = min(10 * target, _LOOSEST)
+        budget = _FALLBACK_WORK if target < _LOOSEST else _MOST_WORK
         looser = _smallest(shape[rows], target, degree)
         plan.counts[rows], plan.hermite[rows] = looser.counts, looser.hermite
         plan.extent[rows] = looser.extent
-        rows = rows[~_affordable(shape[rows], looser, edges, _FALLBACK_WORK)]
+        rows = rows[~_affordable(shape[rows], looser, edges, budget)]
     plan.counts[rows] = 0
     return plan

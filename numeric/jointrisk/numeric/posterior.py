@@ -28,10 +28,10 @@ def _location(history: History, z: Floats, z_error: Floats) -> tuple[Floats, Flo
 def _covariance(history: History, spread: Floats, spread_error: Floats) -> tuple[Floats, Floats]:
     """Return the covariance of b, flattened, for this covariance of z, and its error."""
     value = history.factor @ spread @ history.factor.swapaxes(1, 2)
+    sd = np.sqrt(np.abs(np.diagonal(value, axis1=1, axis2=2)))
     length = np.linalg.norm(history.factor, axis=2)
-    half = (
-        length[:, :, None] * (NOISE * history.factor_size + length * spread_error[:, None])[:, None]
-    )
+    drift = NOISE * history.factor_size + length * spread_error[:, None]
+    half = sd[:, :, None] * drift[:, None]
     symmetric = (value + value.swapaxes(1, 2)) / 2
     return symmetric.reshape(len(value), -1), (half + half.swapaxes(1, 2)).reshape(len(value), -1)
 

@@ -95,7 +95,7 @@ def _adapted(panels: Panels, subjects: Subjects, rough: Survivors, target: float
     probes = np.concatenate([middle, middle + arms, middle - arms], axis=1)
     reach = np.linalg.norm(rough.centre, axis=1) + shift + 1
     size = subjects.level_size + subjects.loading_size * reach[:, None]
-    targets = np.full(strength.shape, target)
+    targets = np.full(strength.shape, target, dtype=float)
     targets[:, 0] /= (1 + strength[:, -1]) * (2 + rough.past_masses().sum(axis=1))
     return adapt(panels, probes, size, targets, (strength[:, -1] * radius)[:, None, None])
 

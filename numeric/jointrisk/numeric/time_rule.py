@@ -18,7 +18,7 @@ _SHARED_SPLITS, _OWN_SPLITS = 32, 400
 """Extra panels for a batch, which all its rows pay for, and for a row on its own."""
 
 _NEGLIGIBLE = 45.0
-"""A panel this many e-folds below the rest of its window cannot matter."""
+"""A panel this many e-folds below the integral that it is part of cannot matter."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ class TimeRule:
 
 @dataclass(frozen=True)
 class Adapted:
-    """A rule, with the relative errors of the hazard's integral over each window: (row, window)."""
+    """A rule, and the errors of the hazard's integral over each window: (row, window).
+
+    They are relative to H(0, s) for the first window, and to H(s, its end) for the others.
+    """
 
     rule: TimeRule
     quadrature_error: Floats
@@ -104,8 +107,9 @@ def adapt(
         used = panels.width > 0
         firsts = np.searchsorted(panels.window, np.arange(panels.window[-1] + 1))
         peak = np.maximum.reduceat(np.where(used[:, None], integral, -np.inf), firsts, axis=-1)
-        negligible = generous + 2 * sway + _NEGLIGIBLE < peak[..., panels.window]
-        matters = used & ~negligible.all(axis=1)
+        peak[..., 1:] = np.maximum.accumulate(peak[..., 1:], axis=-1)
+        log_share = (generous + 2 * sway - peak[..., panels.window]).max(axis=1)
+        matters = used & ~(log_share < -_NEGLIGIBLE)
         function_size, weight_size = panels.sizes()
         noise = MEAN_NOISE * ((function_size @ size[..., None])[..., 0] + weight_size)
         misfit, noise = np.where(matters[..., None], misfit, 0), np.where(matters, noise, 0)
@@ -124,5 +128,6 @@ def adapt(
     # Two rules that differ in the first digits say nothing of how wrong both are.
     error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
     unresolved = np.where(misfit <= allowed, 0, error)
+    noise *= np.exp(np.fmin(log_share + 3, 0))
     per_window = (np.maximum.reduceat(e, firsts, axis=1) for e in (error, noise, unresolved))
     return Adapted(TimeRule.on(panels, ORDERS[choice]), *per_window)

@@ -1,0 +1,135 @@
+"""The grid over the random effects, on hazards made up to strain it: no time integral."""
+
+import numpy as np
+import pytest
+
+from jointrisk.numeric import averaging, grid_sums
+from jointrisk.numeric.averaging import average_moments, average_risks
+from jointrisk.numeric.mode import find_mode
+from jointrisk.numeric.survivors import Survivors
+
+NODES = 2
+"""Time nodes in the past and in each of two windows."""
+
+
+def made_up(rows, rank, strongest, past_levels=(-30, -8, -3, -1, 1, 3)):
+    random = np.random.default_rng(rank)
+    slopes = random.normal(size=(rows, 3 * NODES, rank)) * (random.random((rows, 1, 1)) < 0.6)
+    slopes += random.normal(size=(rows, 1, rank))
+    slopes *= 10 ** random.uniform(-2.5, np.log10(strongest), (rows, 1, 1))
+    slopes[..., 1:] *= 10 ** random.uniform(-2, 0, (rows, 1, rank - 1))
+    slopes[:, :NODES] *= random.choice([1, 1, 0.3, 0.03, 3], (rows, 1, 1))
+    levels = random.normal(size=(rows, 3 * NODES))
+    levels[:, :NODES] += random.choice(past_levels, (rows, 1))
+    levels[:, NODES:] += random.choice([-100, -30, -8, -3, -1, 1, 4], (rows, 1))
+    return centred(levels, slopes)
+
+
+def centred(levels, slopes):
+    start = np.zeros((len(levels), slopes.shape[2]))
+    centre = find_mode(levels[:, :NODES], slopes[:, :NODES], start, 1e-2)
+    axes = np.linalg.eigh(slopes.swapaxes(1, 2) @ slopes)[1][..., ::-1]
+    levels = levels + (slopes @ centre[..., None])[..., 0]
+    turned = (centre[:, None] @ axes)[:, 0]
+    return Survivors(levels, (slopes @ axes).swapaxes(1, 2), turned, axes, np.arange(4) * NODES)
+
+
+def plain_sums(found, row):
+    """Return risks and moments from one fine, wide grid in two dimensions."""
+    line = np.linspace(-13, 13, 261)
+    u = np.stack(np.meshgrid(line, line), axis=-1).reshape(-1, 2)
+    masses = np.exp(found.log_mass[row] + u @ found.direction[row])
+    past, *windows = masses.reshape(len(u), 3, NODES).sum(axis=2).T
+    weight = np.exp(-((u + found.centre[row]) ** 2).sum(axis=1) / 2 - past)
+    weight /= weight.sum()
+    risks = [(weight * -np.expm1(-ahead)).sum() for ahead in np.cumsum(windows, axis=0)]
+    return risks, np.append(weight @ u, (u.T * weight) @ u)
+
+
+@pytest.mark.parametrize("block", [2**15, 16])
+def test_the_sums_match_a_plain_grid_in_blocks_of_any_size(block, monkeypatch):
+    monkeypatch.setattr(grid_sums, "_BLOCK", block)
+    found = made_up(12, 2, 0.7)
+    risks, moments = zip(*(plain_sums(found, row) for row in range(len(found))), strict=True)
+    np.testing.assert_allclose(average_risks(found, 1e-13).values, risks, rtol=2e-13)
+    np.testing.assert_allclose(average_moments(found, 1e-13).values, moments, rtol=0, atol=2e-13)
+
+
+@pytest.mark.parametrize(("rank", "rows", "strongest"), [(2, 400, 4), (3, 60, 1), (5, 12, 0.2)])
+@pytest.mark.parametrize("average", [average_risks, average_moments])
+def test_the_estimate_holds_and_is_not_uselessly_wide(average, rank, rows, strongest):
+    found = made_up(rows, rank, strongest)
+    exact = average(found, 1e-13).values
+    for target in (1e-3, 1e-8):
+        coarse = average(found, target)
+        true = np.abs(coarse.values - exact) / (exact if average is average_risks else 1)
+        # What the two results differ by through rounding alone is not the grid's error.
+        strain = np.maximum(true.max(axis=1) - 2e-13, 0) / coarse.error
+        assert not coarse.over_budget.any()
+        assert coarse.error.max() <= target
+        assert 1e-4 < strain.max() < 0.25
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """Every plan made, in order."""
+    made, plan_grids = [], averaging.plan_grids
+    monkeypatch.setattr(averaging, "plan_grids", lambda *a: made.append(plan_grids(*a)) or made[-1])
+    return made
+
+
+def along_axes(*slopes, past=-3.0, ahead=-2.0):
+    """One patient, whose time nodes each lean on one axis."""
+    directions = np.resize(np.diag(slopes), (1, 3 * NODES, len(slopes)))
+    return centred(np.array([[past] * NODES + [ahead] * 2 * NODES]), directions)
+
+
+def test_an_axis_gets_nodes_by_its_strength_and_one_plan_is_enough(plans):
+    average_risks(along_axes(1.0, 0.3, 0.05, 1e-9), 1e-12)
+    (plan,) = plans
+    assert plan.hermite.tolist() == [[False, False, True, True]]
+    # The trapezoid rule needs a step of π² / (slope × 33) over ±8, and never more than 0.75.
+    assert (np.array([54, 22, 5, 1]) <= plan.counts[0]).all()
+    assert (plan.counts[0] <= np.array([76, 32, 7, 1])).all()
+
+
+def test_a_plan_is_made_again_when_the_sums_show_that_it_guessed_wrong(plans, monkeypatch):
+    found = centred(np.array([[-3.0] * NODES + [-60.0] * 2 * NODES]), np.tile([-7.0, 0], (1, 6, 1)))
+    expected = average_risks(found, 1e-9).values
+    monkeypatch.setattr(Survivors, "central_risk", lambda _: np.ones((1, 2)))
+    averaged = average_risks(found, 1e-9)
+    assert len(plans) == 3
+    assert averaged.error[0] <= 1e-9
+    np.testing.assert_allclose(averaged.values, expected, rtol=1e-9)
+
+
+def test_a_grid_that_is_too_large_gives_way_to_a_rough_one_that_says_so():
+    found = along_axes(0.9, 0.8, 0.7, 0.6, 0.5, 0.4)
+    rough, cheap = average_risks(found, 1e-13), average_risks(found, 1e-2)
+    assert (rough.over_budget[0], cheap.over_budget[0]) == (True, False)
+    assert 1e-13 < rough.error[0] <= 1e-2
+    np.testing.assert_allclose(rough.values, cheap.values, rtol=cheap.error[0])
+
+
+@pytest.mark.parametrize("slopes", [(1e5, 0.1), (60, 40), (9, 8, 7, 6, 5, 4)])
+def test_there_is_no_value_where_even_a_rough_grid_is_out_of_reach(slopes):
+    averaged = average_risks(along_axes(*slopes), 1e-12)
+    assert np.isnan(averaged.values).all()
+    assert (averaged.error[0], averaged.over_budget[0]) == (np.inf, True)
+
+
+@pytest.mark.parametrize("level", [-40, 0, 5, 90])
+def test_the_mode_is_found_from_far_away(level):
+    slopes = np.array([[[3.0, 0.2], [2.0, -1.5], [0.1, 0.01]]])
+    levels = np.array([[level, level - 2, -1.0]])
+    for start in ([0, 0], [-60, 9]):
+        (z,) = find_mode(levels, slopes, np.array([start], dtype=float), 1e-9)
+        pull = np.exp(levels[0] + slopes[0] @ z) @ slopes[0]
+        np.testing.assert_allclose(z, -pull, rtol=1e-12, atol=1e-15)
+
+
+def test_a_mode_that_cannot_be_found_is_nan_and_harms_no_other():
+    levels = np.array([[800.0], [600.0], [0.0]])
+    modes = find_mode(levels, np.tile([1.0, 0.0], (3, 1, 1)), np.zeros((3, 2)), 1e-9)
+    assert np.isnan(modes[:2]).all()
+    np.testing.assert_allclose(modes[2], [-0.567143290409784, 0], rtol=1e-14)
