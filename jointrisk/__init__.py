@@ -35,9 +35,9 @@ if TYPE_CHECKING:
         posterior,
         predict,
         updated_weights,
+        validate,
     )
     from jointrisk.model import Model, load_model, model_schema
-    from jointrisk.validation import validate
 else:
 
     def __getattr__(name: str) -> object:
@@ -45,8 +45,6 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = "model" if name in ("Model", "load_model", "model_schema") else "api"
-        if name == "validate":
-            home = "validation"
         return getattr(import_module(f"{__name__}.{home}"), name)
 
     def __dir__() -> list[str]:

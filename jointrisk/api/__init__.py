@@ -4,6 +4,7 @@ from jointrisk.api.distributions import posterior, updated_weights
 from jointrisk.api.formulas import derive
 from jointrisk.api.known_effects import hazard_ratio, layers
 from jointrisk.api.risks import plug_in_risk, predict
+from jointrisk.api.validation import validate
 
 __all__ = [
     "derive",
@@ -13,4 +14,5 @@ __all__ = [
     "posterior",
     "predict",
     "updated_weights",
+    "validate",
 ]

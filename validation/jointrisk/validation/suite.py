@@ -5,8 +5,7 @@ from jointrisk.validation.records import Validation
 from jointrisk.validation.symbolic import check, statements
 
 
-def validate() -> Validation:
-    """Run the symbolic checks and the worked examples. A failed check is a result, not an error."""
+def run_suite() -> Validation:
     return Validation(
         symbolic=tuple(map(check, statements())),
         examples=tuple(example.run() for example in all_examples()),

@@ -82,20 +82,29 @@ def _survival(form: ClosedForm, wrong: bool) -> Iterator[Claim]:
         )
 
 
+def _continued(name: str, case: Case) -> ClosedForm:
+    """Return the named row or, at that row's own removable singularity, its limit."""
+    (form,) = (row for row in table.closed_forms() if row.name == name)
+    if form.limit and case.get(form.limit[0]) == 0:
+        return _continued(form.limit[1], case)
+    return form
+
+
 def _limit(form: ClosedForm, coefficient: Symbol, name: str, wrong: bool) -> Iterator[Claim]:
     """Take the limit under the integral, since SymPy's `limit` gets the incomplete gamma wrong.
 
-    H is the integral of h, and h is h0 exp(coefficient t^n), which tends to h0 uniformly in ratio
-    on a bounded interval. So H tends to the integral of h0, and the other row must be that.
+    H is the integral of h = g exp(coefficient t^n), and the second factor tends to 1 uniformly on
+    a bounded interval. So H tends to the integral of g, and the other row must be that.
     """
-    (target,) = (row for row in table.closed_forms() if row.name == name)
     power = 2 if coefficient == QUADRATIC else 1
     at_zero = form.hazard.xreplace({coefficient: S.Zero})
-    for case in _cases(target):
+    for near in _cases(form):
+        case = near | {coefficient: S.Zero}
+        target = _continued(name, case)
         limit = _between(target, case, case[START], _TO) * (2 if wrong else 1)
-        yield equal(_rate_of_change(limit, _TO), at_zero.xreplace(case | {TIME: _TO}))
+        yield equal(_rate_of_change(limit, _TO), _hazard(form, case))
+        yield equal(_between(target, case, case[START], case[START]), 0)
     yield equal(form.hazard, at_zero * exp(coefficient * TIME**power))
-    yield from _empty_interval(target, False)
     yield from _empty_interval(form, False)
     yield from _derivative(form, False)
 
