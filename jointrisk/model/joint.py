@@ -82,9 +82,10 @@ class Model(Part):
         self, coefficients: Mapping[str, tuple[float, ...]]
     ) -> list[tuple[Column, float]]:
         """Pair each column with its coefficient, for `fixed`, `coefficients` or {by: alpha}."""
+        # Sorted, so that the order of a file's keys cannot change how a sum is rounded.
         return [
             pair
-            for term, values in coefficients.items()
+            for term, values in sorted(coefficients.items())
             for pair in zip(self.columns(term), values, strict=True)
         ]
 

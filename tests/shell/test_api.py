@@ -1,5 +1,6 @@
 """The public functions. In MODEL the hazard is constant given b, so answers are short formulas."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -9,11 +10,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import jointrisk
-from jointrisk import InputError, hazard_ratio, layers, plug_in_risk, posterior, predict
+from jointrisk import InputError, example, hazard_ratio, layers, plug_in_risk, posterior, predict
 from jointrisk.api.engines import set_up
 from tests.shell.support import (
     ABSENT,
     BASE,
+    CASES,
     MODEL,
     described,
     points,
@@ -224,6 +226,19 @@ def test_an_engine_is_prepared_once_for_each_model_and_setting():
     assert engine(metadata={"fit": np.ones(2)}) is engine(metadata={"fit": np.ones(2)}, rtol=1e-12)
     assert engine() is not engine(rtol=1e-6)
     assert engine() is not engine(covariates__sex__levels=["f", "m"])
+
+
+def test_the_order_of_a_models_keys_changes_no_bit():
+    def reversed_keys(pairs):
+        return dict(reversed(pairs))
+
+    text = (CASES / "pbc" / "jm_weibull_value_slope" / "model.json").read_text()
+    tables = []
+    for hook in (dict, reversed_keys):
+        # Another label makes another engine; equal models would share one.
+        model = {**json.loads(text, object_pairs_hook=hook), "time_unit": hook.__name__}
+        tables.append(predict(model, example.PATIENTS, landmark=5, horizon=[1, 2, 5]))
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
 def test_a_result_can_be_edited():
