@@ -1,0 +1,28 @@
+"""The names of the optional things that a model can use."""
+
+from jointrisk.model import Model
+
+KINDS = {
+    "baseline": ("constant", "weibull", "gompertz", "piecewise_constant", "log_bspline"),
+    "basis": ("linear_spline", "polynomial", "natural_spline", "bspline", "piecewise_polynomial"),
+    "association": ("value", "slope", "cumulative", "average"),
+}
+"""Simplest first, since Hypothesis shrinks towards the start."""
+
+
+def structure_of(model: Model) -> set[str]:
+    """Name the model's kinds of baseline, basis and association, and how it combines them."""
+    associations = [each for event in model.events for each in event.associations]
+    terms = [term for marker in model.markers for term in (*marker.fixed, *marker.random)]
+    optional = {
+        "lag": any(association.lag for association in associations),
+        "by": any(association.by != "intercept" for association in associations),
+        "interaction_term": any(":" in term for term in terms),
+        "two_markers": len(model.markers) > 1,
+    }
+    return {
+        *(f"baseline_{event.baseline.type}" for event in model.events),
+        *(f"basis_{basis.type}" for basis in model.bases.values()),
+        *(f"association_{association.type}" for association in associations),
+        *(name for name, present in optional.items() if present),
+    }
