@@ -4,14 +4,21 @@ import csv
 from collections import defaultdict
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import mpmath
 import numpy as np
+from flint import arb, arb_mat, fmpq
 
 from jointrisk.cohort import Cohort, Points, Visits
 from jointrisk.engine import OK
 from jointrisk.model import CategoryCovariate, load_model
+from jointrisk.reference import derive
+from jointrisk.reference.balls import balls, rational
+from jointrisk.reference.patient import Patient
+from jointrisk.reference.segments import Segment
+from jointrisk.reference.survivors import History, Survivors
 
 CASES = Path(__file__).parents[1] / "cases"
 WEIBULL = {"type": "weibull", "shape": 1.4, "rate": 0.05}
@@ -116,3 +123,26 @@ def assert_holds(computed, truths, digits, known_to=None):
 def assert_overlap(one, other):
     for (x, error, _), (y, more, _) in zip(entries(one), entries(other), strict=True):
         assert abs(Fraction(x) - Fraction(y)) <= Fraction(error) + Fraction(more)
+
+
+def segment_of(*rows, start=0, end=1, shape=1, rate=1, pole=None):
+    """Row j holds the coefficients of t^j in (a, c); `pole` is an origin and its row."""
+    atoms = [(fmpq(0), power) for power in range(len(rows))]
+    if pole:
+        atoms, rows = [*atoms, (rational(pole[0]), -1)], [*rows, pole[1]]
+    numbers = map(rational, (start, end, rate, shape))
+    return Segment(*numbers, tuple(atoms), arb_mat([list(map(rational, row)) for row in rows]))
+
+
+def vector(*numbers):
+    return balls(map(arb, numbers))
+
+
+def to_mpf(ball):
+    return mpmath.mpf(ball.mid())
+
+
+def survivors_of(model, cohort, *horizons):
+    patient = Patient(derive(model), cohort, 0)
+    times = [patient.landmark + rational(horizon) for horizon in (0, *horizons)]
+    return Survivors(History(patient), [patient.segments(*window) for window in pairwise(times)])

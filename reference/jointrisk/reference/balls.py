@@ -14,6 +14,8 @@ Number = fmpq | arb
 Balls: TypeAlias = Any
 """A NumPy object array of balls. NumPy's types cannot say that a sum or `@` of them is a ball."""
 
+ANY_PROBABILITY = arb(0.5, 0.5)
+
 
 class Imprecise(ArithmeticError):
     """The balls are too wide to go on; a higher working precision may help."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+import numpy as np
 from flint import arb, ctx
 
 from jointrisk.reference.axes import Strip
@@ -14,6 +15,7 @@ from jointrisk.reference.balls import (
     exponentials,
     half_power,
     identity,
+    midpoints,
     plus_minus,
     to_matrix,
     uppers,
@@ -24,6 +26,7 @@ from jointrisk.reference.survivors import Survivors
 from jointrisk.reference.time_rule import TimeRule
 
 FEWEST_BITS = 4
+ROUGH_BITS = 8
 MAX_TABLE_BYTES = 10**9
 
 
@@ -35,8 +38,6 @@ class Integrands(Protocol):
     """A bound on each |c_i(t)|, over every time that the weight or the functions involve."""
     envelopes: Sequence[Sequence[Envelope]]
     """Alternatives, each with an envelope for the weight times each function."""
-    sizes: Sequence[arb]
-    """About how large the averages are. It only guides the plan."""
 
     def rules(self, box: Balls, bits: int) -> list[TimeRule]:
         """Return the sum for H(0, s | x), then those that the functions need."""
@@ -48,15 +49,18 @@ class Integrands(Protocol):
 
 
 class Cubature:
-    """A plan to integrate. Making it is quick, and raises `OutOfReach` if running it is not."""
+    """A plan to integrate. Making it is quick, and raises `OutOfReach` if running it is not.
 
-    def __init__(self, integrands: Integrands, bits: int, work_limit: float) -> None:
+    `sizes` says about how large the averages are. It only guides the plan.
+    """
+
+    def __init__(self, integrands: Integrands, sizes: Balls, bits: int, work_limit: float) -> None:
         self.bits, self._integrands = bits, integrands
         survivors = integrands.survivors
         curvature = survivors.peak.curvature
         strips = list(map(Strip, integrands.slopes, uppers(curvature.diagonal())))
         laplace = abs(to_matrix(curvature + identity(survivors.size)).mid().det().mid()).rsqrt()
-        allowed = [half_power(bits) * laplace * size for size in (arb(1), *integrands.sizes)]
+        allowed = [half_power(bits) * laplace * size for size in (arb(1), *sizes)]
         choices = [[survivors.envelope(arb(1)), *rest] for rest in integrands.envelopes]
         self._layout, self._envelopes = min(
             ((plan_layout(strips, envelopes, allowed), envelopes) for envelopes in choices),
@@ -106,11 +110,25 @@ class Cubature:
         return averages
 
 
-def best_cubature(integrands: Integrands, bits: int, work_limit: float) -> Cubature | None:
+def best_cubature(
+    integrands: Integrands, sizes: Balls, bits: int, work_limit: float
+) -> Cubature | None:
     """Plan for the bits or else for as many as the limit allows."""
     while bits >= FEWEST_BITS:
         try:
-            return Cubature(integrands, bits, work_limit)
+            return Cubature(integrands, sizes, bits, work_limit)
         except OutOfReach:
             bits -= 2 + bits // 12
     return None
+
+
+def rough_sizes(integrands: Integrands, guesses: Balls, work_limit: float) -> Balls:
+    """Raise the guesses by a coarse grid, if the envelopes allow far larger averages."""
+    masses = [midpoints(map(Envelope.mass, choice)) for choice in integrands.envelopes]
+    ceilings = np.min(masses, axis=0)
+    if (ceilings > guesses * 10**5).any():
+        pilot = best_cubature(integrands, ceilings, ROUGH_BITS, work_limit / 20)
+        if pilot:
+            totals, _ = pilot.integrals()
+            return np.maximum(guesses, midpoints(abs(totals[1:] / totals[0]) / 4))
+    return guesses

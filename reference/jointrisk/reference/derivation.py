@@ -128,10 +128,10 @@ class Derivation:
     ) -> Expr:
         """Return the risk over weighted points: reweighted then averaged, or as a ratio."""
         masses = [_given(weight) for weight in weights]
-        history = self.cumulative_hazard(S.Zero, landmark) if given == "history" else S.Zero
-        before = self._at(points, history)
+        survived = _named({"history": landmark, "survival": S.Zero}, given, "`given`")
+        before = self._at(points, self.cumulative_hazard(S.Zero, survived))
         within = self._at(points, self._within(landmark, horizon))
-        if form == "ratio":
+        if _named({"average": False, "ratio": True}, form, "form"):
             return formulas.ratio_risk(masses, before, within)
         return formulas.averaged_risk(formulas.updated_weights(masses, before), within)
 

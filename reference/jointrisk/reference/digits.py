@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import arb, ctx, fmpq
 
 from jointrisk.engine import OK
-from jointrisk.reference.balls import Imprecise, Number, OutOfReach
+from jointrisk.reference.balls import ANY_PROBABILITY, Imprecise, Number, OutOfReach
 
 MAX_EXPONENT = 999_000
 """Values stay inside the range of Python's default decimal context."""
@@ -71,7 +71,7 @@ def to_digits(
 
     What it yields before it raises `OutOfReach` is kept, and it is not called again.
     """
-    best: list[Number] = [arb("0.5", "0.5") if probability else arb.nan()] * count
+    best: list[Number] = [ANY_PROBABILITY if probability else arb.nan()] * count
     bits = goal = math.ceil(digits * math.log2(10)) + 2
     excuse = OVER_PRECISION_LIMIT
     for _ in range(attempts):

@@ -137,7 +137,7 @@ class Hazard:
             low, high = (Min(Max(at, piece.start), piece.end) for at in (start, end))
             if low != high:
                 parts.append(piece.cumulative_hazard(low, high))
-        return self._where_defined(Add(*parts), start, end)
+        return self._where_defined(Add(*parts), start, end) if parts else S.Zero
 
     def _where_defined(self, expression: Expr, start: Expr, end: Expr) -> Expr:
         domain = self._baseline.domain

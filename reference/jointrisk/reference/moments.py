@@ -7,8 +7,8 @@ import numpy as np
 from flint import arb
 
 from jointrisk.reference.axes import MAX_ANGLE
-from jointrisk.reference.balls import Balls, Number, OutOfReach, identity, product
-from jointrisk.reference.cubature import best_cubature
+from jointrisk.reference.balls import Balls, Number, OutOfReach, balls, identity, product
+from jointrisk.reference.cubature import best_cubature, rough_sizes
 from jointrisk.reference.grid import Envelope, Grid
 from jointrisk.reference.survivors import History, Survivors
 from jointrisk.reference.time_rule import TimeRule
@@ -29,9 +29,13 @@ class Derivatives:
         # H is at most exponential in x, and the weight also holds it under a constant.
         flat = self._envelopes((2 + hazard) / arb(MAX_ANGLE).cos(), 0)
         self.envelopes: Sequence[Sequence[Envelope]] = [flat, self._envelopes(hazard, slopes)]
-        strongest = slopes[weakest_first[-1]]
-        size = (hazard * strongest).min(arb(1)) * strongest.min(arb(1)) / 64
-        self.sizes: Sequence[arb] = [size] * len(flat)
+
+    def sizes(self, work_limit: float) -> Balls:
+        """Return one size for all, since each moment of b mixes the axes."""
+        slope, count = max(self.slopes), len(self.envelopes[0])
+        guess = (self.survivors.peak.hazard * slope).min(arb(1)) * slope.min(arb(1)) / 4
+        size = max(rough_sizes(self, balls([guess.mid()] * count), work_limit))
+        return balls([size / 16] * count)
 
     def _envelopes(self, scale: arb, tilts: Balls | int) -> list[Envelope]:
         """Return those of the functions, from that of the weight times H."""
@@ -69,7 +73,7 @@ def survival_moments(
     if history.before:
         survivors = Survivors(history)
         derivatives = Derivatives(survivors, with_covariance)
-        cubature = best_cubature(derivatives, bits, work_limit)
+        cubature = best_cubature(derivatives, derivatives.sizes(work_limit), bits, work_limit)
         if cubature is None:
             raise OutOfReach
         complete = cubature.bits == bits

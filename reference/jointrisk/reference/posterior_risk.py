@@ -6,17 +6,14 @@ from itertools import accumulate, chain, pairwise
 import numpy as np
 from flint import arb, fmpq
 
-from jointrisk.reference.balls import Balls, Number, OutOfReach, balls
-from jointrisk.reference.cubature import Cubature, best_cubature
+from jointrisk.reference.balls import ANY_PROBABILITY, Balls, Number, OutOfReach, balls, midpoints
+from jointrisk.reference.cubature import ROUGH_BITS, Cubature, best_cubature, rough_sizes
 from jointrisk.reference.grid import Envelope, Grid
 from jointrisk.reference.known_effects import averaged_risks, conditional_risk
 from jointrisk.reference.patient import Patient
 from jointrisk.reference.segments import Segment, slope_bounds
 from jointrisk.reference.survivors import History, Survivors
 from jointrisk.reference.time_rule import TimeRule, time_rule
-
-ROUGH_BITS = 8
-ANY_PROBABILITY = arb("0.5", "0.5")
 
 
 class Risks:
@@ -36,16 +33,7 @@ class Risks:
             for tilted in map(survivors.envelope, within, tilts)
         ]
         self.envelopes: Sequence[Sequence[Envelope]] = [[flat] * len(windows), least]
-        self.sizes: Sequence[arb] = [conditional_risk(hazard.mid()) / 2 for hazard in within]
-
-    def measure_sizes(self, work_limit: float) -> None:
-        """Try a coarse grid if the risks at the centre may be far below the averages."""
-        ceilings = [envelope.mass() for envelope in self.envelopes[-1]]
-        if any(top > 10**5 * size for top, size in zip(ceilings, self.sizes, strict=True)):
-            at_centre, self.sizes = self.sizes, ceilings
-            pilot = best_cubature(self, ROUGH_BITS, work_limit)
-            totals = pilot.integrals()[0] if pilot else balls([arb(1), *at_centre])
-            self.sizes = [(total / totals[0] / 4).mid() for total in totals[1:]]
+        self.at_centre = conditional_risk(balls(within))
 
     def rules(self, box: Balls, bits: int) -> list[TimeRule]:
         windows = [time_rule(window, box, bits) for window in self.survivors.windows]
@@ -98,8 +86,8 @@ def _plan(
         risks = Risks(Survivors(history, windows))
     except OutOfReach:
         return None
-    risks.measure_sizes(work_limit / 50)
-    return best_cubature(risks, bits, work_limit)
+    sizes = rough_sizes(risks, midpoints(risks.at_centre / 2), work_limit)
+    return best_cubature(risks, sizes, bits, work_limit)
 
 
 def _bits_of(cubature: Cubature | None) -> int:

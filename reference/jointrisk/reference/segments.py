@@ -99,7 +99,7 @@ def slope_bounds(segments: Iterable[Segment], size: int) -> Balls:
     for segment in segments:
         for cell in _cells(segment):
             bounds = np.maximum(bounds, uppers(abs(cell.centre) + cell.variation(arb(1)))[1:])
-    return balls(bound if bound > 0 else half_power(ctx.prec) for bound in bounds)
+    return balls(half_power(ctx.prec) if bound == 0 else bound for bound in bounds)
 
 
 def _cells(segment: Segment) -> Iterator[Expansion]:

@@ -38,7 +38,7 @@ class TimeRule:
 
     def derivative(self, axis: int, slope_bound: arb) -> "TimeRule":
         """Return the sum for ∂H/∂x_axis. It holds up to 1 / slope_bound from the box's edge."""
-        slack = plus_minus(self.error * arb.const_e() * slope_bound)
+        slack = plus_minus(self.error * arb.const_e() * slope_bound) / (1 + plus_minus(self.error))
         return TimeRule(self.weights * (self.slopes[:, axis] + slack), self.slopes, self.error)
 
 
