@@ -5,6 +5,7 @@ from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from jointrisk.cohort import Cohort, Floats, Given, Points
 from jointrisk.engine import Centre, Computed, Hazards, Posterior, Trajectories
@@ -25,14 +26,18 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _PATIENTS_AT_A_TIME = 2**14
+_THREAD_POOLS = ThreadpoolController()
 
 
 def _quiet(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Overflow and NaN are carried to the end of their own row, where `judged` reports them."""
+    """Overflow and NaN are carried to the end of their own row, where `judged` reports them.
+
+    BLAS gets one thread: the products are small, and on a busy machine its threads stall.
+    """
 
     @wraps(method)
     def quietly(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), _THREAD_POOLS.limit(limits=1, user_api="blas"):
             return method(*arguments, **options)
 
     return quietly
