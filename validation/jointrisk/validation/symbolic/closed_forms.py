@@ -123,7 +123,7 @@ def _row_statements(form: ClosedForm) -> Iterator[Statement]:
         yield Statement(
             f"{prefix}.limit",
             f"as {coefficient} → 0, H tends to the {target} form",
-            "",
+            "any coefficients, with one step outside SymPy: h converges uniformly, so H converges",
             "H tends to twice that form",
             partial(_limit, form, coefficient, target),
         )
