@@ -19,7 +19,8 @@ MAY_IMPORT = {
     "tables": {*SHARED, "text"},
     "validation": BELOW_VALIDATION,
     "api": {*BELOW_VALIDATION, "validation"},
-    "cli": {*BELOW_VALIDATION, "validation", "api"},
+    "testing": {*BELOW_VALIDATION, "validation"},
+    "cli": {*BELOW_VALIDATION, "validation", "api", "testing"},
     "__init__": {"errors", "model", "api"},
     "__main__": {"cli"},
 }
@@ -55,6 +56,7 @@ assert run(app, ["--help"]) == 0
 assert not {"numpy", "pandas", "pydantic"} & set(sys.modules)
 assert run(app, ["example"]) == 0
 assert not {"sympy", "mpmath", "flint", "jointrisk.reference"} & set(sys.modules)
+assert not {"hypothesis", "jointrisk.testing", "jointrisk.validation.vectors"} & set(sys.modules)
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr

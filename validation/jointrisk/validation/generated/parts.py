@@ -121,6 +121,8 @@ class Builder:
         choices += [["intercept", term] for term in of_time[1:] * 3 + crossed]
         choices += [of_time[1:], ["intercept", *of_time], ["intercept", "time", "time:time"]]
         choices = [choice for choice in choices if all(map(self.allows_term, choice))]
+        if not self.allows("other_random_terms"):
+            choices = choices[:1]
         widths = [sum(len(self.column_sizes(term)) for term in choice) for choice in choices]
         random = self.pick(*(c for c, w in zip(choices, widths, strict=True) if w <= most_effects))
         spread = self.ranges.effect_sd

@@ -1,0 +1,1 @@
+"""Tests of a running implementation: the vectors, the invariances, and a search."""

@@ -1,0 +1,47 @@
+"""What another implementation is asked: plain JSON data, the same in files and in live tests."""
+
+from typing import Any
+
+from jointrisk.model import Model
+
+Question = dict[str, Any]
+"""A `quantity`, a `model`, and that quantity's arguments."""
+
+Row = dict[str, Any]
+
+LAYERS = {
+    "basis": ("basis",),
+    "trajectory": ("value", "slope", "integral"),
+    "hazard": ("baseline_hazard", "hazard"),
+    "cumulative_hazard": ("cumulative_hazard",),
+    "survival": ("survival",),
+    "posterior": ("posterior_mean", "posterior_mode", "posterior_covariance"),
+    "risk": ("risk", "risk_over_points"),
+}
+"""The quantities, in the order in which they build on each other."""
+
+REFUSAL = "refusal"
+"""The last layer: questions that have no answer."""
+
+LAYER_OF = {quantity: layer for layer, quantities in LAYERS.items() for quantity in quantities}
+
+
+def spelt_out(model: Model) -> dict[str, Any]:
+    """Describe a model with every default filled in and no list written as a bare value."""
+    return model.model_dump(mode="json", exclude={"metadata"}, exclude_none=True)
+
+
+def patient_ids(question: Question) -> list[str]:
+    """Return the ids in order of first appearance, which is the order of the answers."""
+    return list(dict.fromkeys(row["id"] for row in question.get("patients", ())))
+
+
+def measurements(question: Question) -> list[tuple[str, float]]:
+    """Return the marker and the time of each measurement, later ones included."""
+    names = [marker["name"] for marker in question["model"]["markers"]]
+    rows = question.get("patients", ())
+    return [(name, row["time"]) for row in rows for name in names if row[name] is not None]
+
+
+def uses_history(question: Question) -> bool:
+    return question["quantity"] == "risk" or LAYER_OF[question["quantity"]] == "posterior"
