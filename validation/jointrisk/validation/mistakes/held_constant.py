@@ -1,0 +1,94 @@
+"""Something held still that the model lets move."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from typing import get_args
+
+import numpy as np
+from immutabledict import immutabledict
+
+from jointrisk.cohort import Floats, Visits
+from jointrisk.model import AssociationType, Marker, NumberCovariate
+from jointrisk.validation.mistakes.associations import ahead_only
+from jointrisk.validation.mistakes.grids import Masses
+from jointrisk.validation.mistakes.question import Question
+from jointrisk.validation.mistakes.rewriting import with_associations
+from jointrisk.validation.mistakes.subjects import Subject
+from jointrisk.validation.mistakes.unit import Mistake, Variant, for_each
+
+
+def _frozen(one: Subject, length: float) -> Masses:
+    return one.masses((np.array([one.landmark]), np.array([length])))
+
+
+def _frozen_ahead(one: Subject, past: Masses) -> Floats:
+    return one.risk_given(past, [_frozen(one, horizon) for horizon in one.horizons])
+
+
+def _only_the_baseline_moves(one: Subject) -> Floats:
+    held = one.terms(np.array([one.landmark]))[:, 1:].sum(axis=1)
+    windows = (one.fine(one.landmark, horizon) for horizon in one.horizons)
+    ahead = [Masses.of(weights, one.terms(times)[:, 0] + held) for times, weights in windows]
+    return one.risk_given(one.past, ahead)
+
+
+def _carried(question: Question, types: Collection[AssociationType]) -> Question:
+    """Point these associations at new markers that stay at the last measurement."""
+    model, cohort = question.model, question.cohort
+    markers, covariates, columns = list(model.markers), dict(model.covariates), {}
+    visits = dict(cohort.visits)
+    # No name in a model file ends in a space, so these are free.
+    for name, own in cohort.visits.items():
+        last = np.full((len(cohort), 1), np.nan)
+        rows = np.flatnonzero(np.diff(own.patient, append=-1))
+        last[own.patient[rows], 0] = own.value[rows]
+        covariates[f"{name}  "], columns[f"{name}  "] = NumberCovariate(), last
+        still = Marker(name=name, sigma=1.0, fixed={f"{name}  ": (1.0,)}, random=())
+        markers.append(still.model_copy(update={"name": f"{name} "}))
+        visits[f"{name} "] = Visits(own.patient[:0], own.time[:0], own.value[:0])
+    associations = (
+        each.model_copy(update={"marker": f"{each.marker} "}) if each.type in types else each
+        for each in model.events[0].associations
+    )
+    model = with_associations(model, associations).model_copy(
+        update={"markers": tuple(markers), "covariates": immutabledict(covariates)}
+    )
+    cohort = replace(cohort, covariates={**cohort.covariates, **columns}, visits=visits)
+    return Question(model, cohort, question.horizons)
+
+
+def _throughout(types: Collection[AssociationType], question: Question) -> Floats:
+    return _carried(question, types).right[:, 0]
+
+
+def _ahead(types: Collection[AssociationType], updated: bool, question: Question) -> Floats:
+    return ahead_only(question, _carried(question, types), updated=updated)
+
+
+FROZEN_HAZARD = Mistake(
+    "frozen_hazard",
+    "It holds the hazard at its landmark value.",
+    (
+        for_each("after the landmark", lambda one: _frozen_ahead(one, one.past)),
+        for_each(
+            "before the landmark too", lambda one: _frozen_ahead(one, _frozen(one, one.landmark))
+        ),
+        for_each("b given the history alone", lambda one: _frozen_ahead(one, one.past.times(0))),
+        for_each("the marker's terms are held while the baseline moves", _only_the_baseline_moves),
+    ),
+)
+LAST_VALUE_CARRIED_FORWARD = Mistake(
+    "last_value_carried_forward",
+    "It uses the last measurement in place of the marker's trajectory.",
+    (
+        Variant("a flat trajectory", partial(_throughout, get_args(AssociationType))),
+        Variant("for the value only", partial(_throughout, ["value"])),
+        Variant("for the value only, after the landmark", partial(_ahead, ["value"], True)),
+        Variant("for the value only, b given the history", partial(_ahead, ["value"], False)),
+    ),
+    applies=lambda question: (
+        bool(question.model.events[0].associations)
+        and any(len(visits.time) for visits in question.cohort.visits.values())
+    ),
+)

@@ -1,0 +1,106 @@
+"""Weights updated with another hazard than the one that gives the risk.
+
+That hazard has a level, and a scale for each alpha. Both are fitted to the results.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from jointrisk.cohort import Floats
+from jointrisk.validation.mistakes.grids import Grid, Masses
+from jointrisk.validation.mistakes.question import Question
+from jointrisk.validation.mistakes.subjects import Subject, single_alphas
+from jointrisk.validation.mistakes.unit import Mistake, Target, Variant, for_each
+
+_STARTS = ((0.0, 1.0), (3.0, 1.0), (1.0, 2.5), (2.0, 0.3))
+"""The log of the level among typical patients, and every scale."""
+_MOST_LEVEL, _MOST_SCALE = 25.0, 50.0
+_ROUGH, _FINE = 1e-3, 1e-7
+_FIRST_PATIENTS = 8
+_PROMISING = 0.6
+"""The share of the discrepancy that a rough fit may leave and still be finished."""
+_NUDGE = 1e-6
+
+
+def _past(one: Subject, level: float, scales: Floats) -> Masses:
+    times, weights = one.fine(0.0, one.landmark)
+    return Masses.of(weights * np.exp(level), np.append(1, scales) @ one.terms(times))
+
+
+class _Fit:
+    """The parameters are the log of the level at typical values of the terms, then the scales."""
+
+    def __init__(self, question: Question, target: Target) -> None:
+        self.subjects, self.target = question.subjects, target
+        self.typical = np.nanmedian(
+            [one.terms(np.array([0.75 * one.landmark]))[0, 1:, 0] for one in self.subjects], axis=0
+        )
+
+    def level(self, parameters: Floats) -> float:
+        return float(parameters[0] - (parameters[1:] - 1) @ self.typical)
+
+    def solved(
+        self, start: Floats, subjects: Sequence[Subject], tolerance: float
+    ) -> tuple[float, Floats]:
+        """Return the length of the residuals, and the parameters."""
+        nudges = _NUDGE * np.eye(1 + len(start), len(start), -1)
+
+        @lru_cache(maxsize=1)
+        def residuals(*parameters: float) -> Floats:
+            """At the parameters and at each nudge, on one grid so that differences are smooth."""
+            risks = [self._risks(one, parameters + nudges, tolerance) for one in subjects]
+            return np.array([self.target.residuals(each) for each in np.stack(risks, axis=1)])
+
+        limits = np.append(_MOST_LEVEL, np.full(len(start) - 1, _MOST_SCALE))
+        found = least_squares(
+            lambda x: residuals(*x)[0],
+            start,
+            lambda x: (residuals(*x)[1:] - residuals(*x)[0]).T / _NUDGE,
+            bounds=(-limits, limits),
+            ftol=1e-3,
+            xtol=tolerance,
+            gtol=None,
+            max_nfev=25,
+        )
+        return float(np.linalg.norm(found.fun)), found.x
+
+    def _risks(self, one: Subject, settings: Floats, tolerance: float) -> Floats:
+        pasts = [_past(one, self.level(each), each[1:]) for each in settings]
+        grid = Grid.around(pasts[0], one.ahead, tolerance)
+        weights = grid.weights_after(np.array([grid.total(past) for past in pasts]))
+        return np.tensordot(weights, grid.risks_at_nodes(one.ahead), ((1, 2), (1, 2)))
+
+
+def _search(question: Question, target: Target) -> Iterator[Variant]:
+    alphas = list(single_alphas(question.model))
+    fit = _Fit(question, target)
+    few = question.subjects[: _FIRST_PATIENTS + len(alphas)]
+    starts = [np.append(level, np.full(len(alphas), scale)) for level, scale in _STARTS]
+    misfit, best = min((fit.solved(start, few, _ROUGH) for start in starts), key=lambda x: x[0])
+    if misfit < _PROMISING * np.linalg.norm(target.residuals(question.right[: len(few), 0])):
+        _, best = fit.solved(best, question.subjects, _FINE)
+    level, scales = fit.level(best), best[1:]
+    changes = "".join(
+        f", the {alpha.type} alpha of {alpha.marker} times {scale:.3g}"
+        for alpha, scale in zip(alphas, scales, strict=True)
+    )
+    yield Variant(
+        f"fitted: the baseline times {np.exp(level):.3g}{changes}",
+        lambda asked: asked.each(lambda one: one.risk_given(_past(one, level, scales))),
+        fitted=len(best),
+    )
+
+
+LANDMARK_UPDATE_WRONG_HAZARD = Mistake(
+    "landmark_update_wrong_hazard",
+    "It reweights b for survival with a hazard of another level or association strength than the "
+    "one that gives the risk.",
+    (for_each("the baseline times 10", lambda one: one.risk_given(one.past.times(10))),),
+    applies=lambda question: bool(
+        question.cohort.landmark.any() and any(single_alphas(question.model))
+    ),
+    search=_search,
+)
