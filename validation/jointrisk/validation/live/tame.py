@@ -59,8 +59,10 @@ def _shortened(data: Any) -> Any:
 
 
 def is_ordinary(question: Question) -> bool:
-    """Tame parameters can still give a wild hazard, as where a spline is extrapolated."""
+    """Tame parameters can still give a marker without random effects, or a wild hazard."""
     model = load_model(question["model"])
+    if not all(marker.random for marker in model.markers):
+        return False
     engine, (cohort, _, points) = Numeric(1e-3)(model), risk_arguments(question, model)
     times = _TIMES * (question["landmark"] + question["horizon"])
     history = engine.posterior(cohort, "history")

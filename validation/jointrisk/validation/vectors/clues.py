@@ -69,4 +69,4 @@ def _matches(check: Check, name: str) -> bool:
 def _best(ranked: Sequence[tuple[float, Clue]]) -> list[Clue]:
     """Keep those that score nearly as well as the best."""
     ordered = sorted(ranked, key=lambda pair: -pair[0])[:MOST_CLUES]
-    return [clue for merit, clue in ordered if merit >= 0.75 * ordered[0][0]]
+    return [clue for merit, clue in ordered if merit >= 0.9 * ordered[0][0]]

@@ -48,6 +48,11 @@ WITH_BASELINE = (
 )
 WITH_POINTS = ("value", "slope", "cumulative", "average", "constant_slope", "arm", "bent_value")
 
+PLAIN_BUT_FOR_ONE_TRAIT = (
+    *("rising", "tied", "repeated", "gaps", "reversed", "on_landmark", "past_landmark"),
+    *("quarterly", "unmeasured"),
+)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -63,7 +68,7 @@ Entry = tuple[Asked, tuple[str, ...]]
 
 def cases() -> Iterator[Case]:
     counts: Counter[str] = Counter()
-    for asked, flags in (*_ordinary(), *_special()):
+    for asked, flags in (*_ordinary(), *_special(), *_one_trait_each()):
         counts[stem := f"{asked.model}.{asked.quantity}"] += 1
         averages = asked.quantity == "risk" or asked.given == "survival"
         digits = FEWER_DIGITS.get(asked.model, DIGITS) if averages else DIGITS
@@ -207,3 +212,15 @@ def _special() -> Iterator[Entry]:
         *(_known("birth_year", name, "born_1968", 4) for name in ("hazard", "cumulative_hazard")),
         *risks("birth_year", ("born_1968", 3, 2)),
     )
+
+
+def _one_trait_each() -> Iterator[Entry]:
+    """Traits that always came together could not be told apart as the cause of a failure."""
+    for model in ("value", "slope", "two_intercepts"):
+        for patients in PLAIN_BUT_FOR_ONE_TRAIT:
+            yield from ((asked, ()) for asked in _posterior(model, patients, 3, "history"))
+            if patients not in ("rising", "unmeasured"):
+                yield _risk(model, patients, 3, 2), ()
+        yield from ((asked, ()) for asked in _posterior(model, "rising", 3, "survival"))
+    for model in ("lagged_value", "lagged_integrals", "lagged_slope"):
+        yield from ((_known(model, "hazard", "rising", time), ()) for time in (0.3, 1.5, 3.5))
