@@ -140,13 +140,16 @@ def make(published: VectorSet | None) -> VectorSet:
         made[vector.id] = vector
     by_layer = sorted(made.values(), key=lambda vector: empty.layers.index(vector.layer))
     new = VectorSet.model_validate(named | {"vectors": by_layer})
-    for id_, vector in old.items():
-        assert published
-        if id_ not in made or new.question(made[id_].question) != published.question(
-            vector.question
-        ):
-            raise ValueError(f"{id_} is published, so its question cannot be changed or dropped")
+    if published:
+        require_unchanged(published, new)
     return new
+
+
+def require_unchanged(published: VectorSet, new: VectorSet) -> None:
+    questions = {vector.id: new.question(vector.question) for vector in new.vectors}
+    for old in published.vectors:
+        if questions.get(old.id) != published.question(old.question):
+            raise ValueError(f"{old.id} is published, so its question cannot be changed or dropped")
 
 
 def as_text(vectors: VectorSet) -> str:

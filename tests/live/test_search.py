@@ -1,0 +1,78 @@
+"""The search finds what the vectors miss, and saves it small."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+
+from jointrisk.testing import FEATURES, check_live
+from jointrisk.validation.live.search import search
+from jointrisk.validation.live.tame import tame_questions
+from jointrisk.validation.vectors.criteria import Criteria
+from jointrisk.validation.vectors.features import features_of
+from tests.live.support import PATIENT, RISKS_ONLY, answer, failures, peer_of, supporting
+
+
+def searched(function, cases=10):
+    with peer_of(supporting("no_measurements")(function)) as peer:
+        peer.start()
+        return search(peer, Criteria(1e-6, 0), cases, seed=0)
+
+
+@supporting("no_measurements")
+def wrong_off_the_vectors(question):
+    shape = question["model"]["events"][0]["baseline"]["shape"]
+    return [risk * (1 if shape == 1.3 else 0.999) for risk in answer(question)]
+
+
+def test_a_disagreement_is_shrunk_and_saved_beside_the_users_files(command):
+    Path("case").mkdir()
+    Path("case/model.json").write_text("mine")
+    report = check_live(wrong_off_the_vectors, search=20, save_to="case", timeout=PATIENT)
+    assert failures(report) == {"search": "wrong"}
+    assert (Path("case/model.json").read_text(), report.saved_case.name) == ("mine", "case-2")
+    assert not Path(".hypothesis").exists()
+
+    os.chdir(report.saved_case)
+    question = json.loads(Path("question.json").read_text())
+    assert len(question["patients"]) == len(question["model"]["events"][0]["associations"]) == 1
+    (line,) = (line for line in Path("README.md").read_text().splitlines() if " predict " in line)
+    (right,) = json.loads(command(line.replace("jointrisk", "") + " --format json").out)
+    (given_,) = csv.DictReader(Path("results.csv").read_text().splitlines())
+    assert float(given_["risk"]) == pytest.approx(0.999 * right["risk"], rel=1e-9)
+
+
+def test_a_crash_is_shrunk_too():
+    check, found = searched(lambda q: os._exit(1) if len(q["patients"]) > 1 else answer(q))
+    assert check.outcome == "crash"
+    assert len(found.question["patients"]) == 2
+
+
+def test_a_search_in_which_cases_were_unsupported_has_not_passed():
+    def only_one_row(question):
+        if len(question["patients"]) > 1:
+            raise NotImplementedError
+        return answer(question)
+
+    assert searched(only_one_row)[0].outcome == "unsupported"
+
+
+@pytest.mark.parametrize("more", [[], ["basis_bspline", "lag"], ["two_markers", "three_effects"]])
+def test_generated_questions_need_nothing_that_is_unsupported(more):
+    supported = {*RISKS_ONLY, "no_measurements", *more}
+
+    @settings(
+        max_examples=10,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(tame_questions(set(FEATURES) - supported))
+    def check(question):
+        assert features_of(question) <= supported
+
+    check()
