@@ -14,6 +14,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Model",
+    "audit",
     "derive",
     "hazard_ratio",
     "layers",
@@ -28,6 +29,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from jointrisk.api import (
+        audit,
         derive,
         hazard_ratio,
         layers,

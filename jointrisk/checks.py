@@ -45,6 +45,20 @@ def finite_number(option: str, value: object) -> float:
     return number + 0.0
 
 
+def number_between(option: str, value: object, least: float, most: float) -> float:
+    number = finite_number(option, value)
+    if not least <= number <= most:
+        raise OptionError(option, f"should be from {least} to {most}, not {number}")
+    return number
+
+
+def count_up_to(option: str, value: object, most: int) -> int:
+    number = finite_number(option, value)
+    if number % 1 or not 1 <= number <= most:
+        raise OptionError(option, f"should be a whole number from 1 to {most}, not {value}")
+    return int(number)
+
+
 def finite_numbers(option: str, values: object) -> Floats:
     """Return one number, or a flat sequence of them, as an array."""
     if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M"):

@@ -7,7 +7,13 @@ from typing import Literal, get_args
 
 from immutabledict import immutabledict
 
-from jointrisk.checks import finite_number, one_of, require_baseline, require_supported
+from jointrisk.checks import (
+    count_up_to,
+    number_between,
+    one_of,
+    require_baseline,
+    require_supported,
+)
 from jointrisk.engine import Engine
 from jointrisk.errors import OptionError
 from jointrisk.model import Model, ModelSource, load_model
@@ -57,19 +63,11 @@ def set_up(model: ModelSource, engine: EngineName, rtol: float | None, digits: i
 
 
 def _checked_rtol(rtol: float | None) -> float:
-    value = DEFAULT_RTOL if rtol is None else finite_number("rtol", rtol)
-    if not MIN_RTOL <= value <= MAX_RTOL:
-        raise OptionError("rtol", f"should be from {MIN_RTOL} to {MAX_RTOL}, not {value}")
-    return value
+    return DEFAULT_RTOL if rtol is None else number_between("rtol", rtol, MIN_RTOL, MAX_RTOL)
 
 
 def _checked_digits(digits: int | None) -> float:
-    value = DEFAULT_DIGITS if digits is None else finite_number("digits", digits)
-    if value % 1 or not 1 <= value <= MAX_DIGITS:
-        raise OptionError(
-            "digits", f"should be a whole number from 1 to {MAX_DIGITS}, not {digits}"
-        )
-    return value
+    return DEFAULT_DIGITS if digits is None else count_up_to("digits", digits, MAX_DIGITS)
 
 
 @lru_cache(maxsize=16)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Given, Indices, Points
@@ -46,10 +45,7 @@ class EffectTable:
 
     def positions_among(self, ids: NDArray[np.object_], source: str) -> Indices:
         """Return where each of these patients is among the ids of another table."""
-        positions = pd.Index(ids, dtype=object).get_indexer(pd.Index(self.ids, dtype=object))
-        cause = f"patient {{}} is not in {source}; ids are text, so 7 and 007 differ"
-        self.table.refuse(positions[self.patient] < 0, "id", cause)
-        return positions
+        return self.table.positions_among(self.patient, self.ids, ids, source)
 
 
 def read_effects(model: Model, source: TableSource, argument: str = "effects") -> EffectTable:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 from unicodedata import normalize
@@ -119,6 +119,16 @@ class Table:
         if doubt := _doubt_about(ids):
             warnings.warn(f"{self.source}: {doubt}", InputWarning, stacklevel=2)
         return codes, np.array(ids, dtype=object)
+
+    def positions_among(
+        self, codes: Indices, ids: Iterable[str], others: Iterable[str], source: str
+    ) -> Indices:
+        """Return where each of this table's ids is among those of another table."""
+        known = {id_: position for position, id_ in enumerate(others)}
+        positions = np.array([known.get(id_, -1) for id_ in ids], dtype=np.intp)
+        cause = f"patient {{}} is not in {source}; ids are text, so 7 and 007 differ"
+        self.refuse(positions[codes] < 0, "id", cause)
+        return positions
 
     def levels(self, column: str, levels: Sequence[str]) -> Indices:
         """Return the position of each cell among the levels."""

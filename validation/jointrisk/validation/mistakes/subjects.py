@@ -78,6 +78,13 @@ def single_alphas(model: Model) -> Iterator[Association]:
                 yield association.model_copy(update={"alpha": tuple(alpha.tolist())})
 
 
+def last_visits(cohort: Cohort) -> Floats:
+    last_visit = np.zeros(len(cohort))
+    for visits in cohort.visits.values():
+        np.maximum.at(last_visit, visits.patient, visits.time)
+    return last_visit
+
+
 def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subject]:
     model = engine.model
     baseline = model.events[0].baseline
@@ -100,9 +107,7 @@ def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subjec
     shape = (len(_SAMPLED), len(widths), *values.shape[2:])
     scaling = (widths ** np.arange(len(_SAMPLED))[::-1, None])[..., None, None]
     powers = np.linalg.solve(np.vander(_SAMPLED), values.reshape(len(cohort), len(_SAMPLED), -1))
-    last_visit = np.zeros(len(cohort))
-    for visits in cohort.visits.values():
-        np.maximum.at(last_visit, visits.patient, visits.time)
+    last_visit = last_visits(cohort)
     return [
         Subject(landmark, last, horizons, breaks, power, PPoly(own.reshape(shape) / scaling, cuts))
         for landmark, last, own in zip(cohort.landmark, last_visit, powers, strict=True)

@@ -55,7 +55,7 @@ class _Fit:
             return np.array([self.target.residuals(each) for each in np.stack(risks, axis=1)])
 
         limits = np.append(_MOST_LEVEL, np.full(len(start) - 1, _MOST_SCALE))
-        found = least_squares(
+        found = least_squares(  # type: ignore[operator, unused-ignore]
             lambda x: residuals(*x)[0],
             start,
             lambda x: (residuals(*x)[1:] - residuals(*x)[0]).T / _NUDGE,

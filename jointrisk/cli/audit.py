@@ -1,0 +1,66 @@
+"""jointrisk audit"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+import jointrisk
+from jointrisk.cli.running import Status
+
+_STATUS = {"pass": Status.SUCCESS, "fail": Status.CHECK_FAILED, "inconclusive": Status.NOT_ACCURATE}
+
+
+def audit(
+    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
+    patients: Annotated[
+        Path, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
+    ],
+    results: Annotated[
+        list[Path],
+        Argument(
+            metavar="RESULTS...",
+            help="The risks to check: id, landmark, horizon, risk and, if simulated, se or run. "
+            "Several files are several runs.",
+        ),
+    ],
+    *,
+    rtol: Annotated[float, Option(help="The relative tolerance.")] = 1e-6,
+    atol: Annotated[float, Option(help="The absolute tolerance, added to the relative.")] = 0.0,
+    threshold: Annotated[
+        list[float] | None,
+        Option(metavar="RISK", help="Count the patients on its wrong side. May be repeated."),
+    ] = None,
+    margin: Annotated[
+        float, Option(help="Simulated risks pass when absolute errors beyond this are ruled out.")
+    ] = 0.01,
+    se_factor: Annotated[
+        float, Option(help="How many times too small the column se may be.")
+    ] = 2.5,
+    partial: Annotated[
+        bool, Option("--partial", help="Accept that patients or horizons are left out.")
+    ] = False,
+    confirm: Annotated[
+        int, Option(metavar="ROWS", help="How many of the worst rows the reference recomputes.")
+    ] = 5,
+    format_: Annotated[
+        Literal["table", "json"], Option("--format", help="JSON keeps every row.")
+    ] = "table",
+) -> None:
+    """Check another implementation's risks and, if they are wrong, name the mistake."""
+    found = jointrisk.audit(
+        model,
+        patients,
+        results,
+        rtol=rtol,
+        atol=atol,
+        threshold=threshold or (),
+        margin=margin,
+        se_factor=se_factor,
+        partial=partial,
+        confirm=confirm,
+    )
+    from jointrisk.validation.audit import as_text
+
+    print(found.to_json() if format_ == "json" else as_text(found))
+    raise Exit(_STATUS[found.verdict])

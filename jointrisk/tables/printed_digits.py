@@ -1,0 +1,46 @@
+"""How far printing may have moved the numbers of a column."""
+
+from decimal import Decimal
+
+import numpy as np
+
+from jointrisk.cohort import Floats
+from jointrisk.tables.table import Cells
+
+_ENOUGH_TO_SHOW_PADDING = 4
+"""So many different numbers hardly all end in 0 by chance."""
+_SHORT = 12
+_SUBTRACTION_NOISE = 2.3e-16
+
+
+def rounding_of(cells: Cells, values: Floats) -> Floats:
+    """Return half a unit of each number's last digit; 0 where the value is NaN.
+
+    Programs print a fixed count of decimals or of significant digits, and many drop final zeros.
+    So a number has as many of both as the longest in its column: 0.25 among 0.1234s is 0.2500.
+    """
+    rounding = np.zeros(len(values))
+    present = ~np.isnan(values)
+    texts = [str(cell).replace("\N{MINUS SIGN}", "-") for cell in cells[present]]
+    if all(text.lstrip("+-") in ("0", "1", "0.0", "1.0") for text in texts):
+        return rounding
+    numbers = _as_meant(texts)
+    last_place = min(int(number.as_tuple().exponent) for number in numbers)
+    most_digits = max(len(number.as_tuple().digits) for number in numbers)
+    places = [max(last_place, n.adjusted() - most_digits + 1) if n else last_place for n in numbers]
+    # No probability is rounded to tens, whatever 0e+400 says.
+    rounding[present] = 10.0 ** np.minimum(places, 0) / 2
+    return rounding
+
+
+def _as_meant(texts: list[str]) -> list[Decimal]:
+    """See through 0.07670000, and through 0.07669999999999999, which is 1 - 0.9233."""
+    values = [float(text) for text in texts]
+    short = [f"{value:.{_SHORT}g}" for value in values]
+    if len(set(values)) >= _ENOUGH_TO_SHOW_PADDING and all(
+        len(text.partition("e")[0].lstrip("-0.")) < _SHORT - 1
+        and abs(float(text) - value) <= _SUBTRACTION_NOISE
+        for text, value in zip(short, values, strict=True)
+    ):
+        texts = short
+    return [Decimal(text) for text in texts]

@@ -1,0 +1,99 @@
+"""The table of results: another implementation's risks, as they were printed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jointrisk.cohort import Floats, Indices
+from jointrisk.model import Model
+from jointrisk.tables.printed_digits import rounding_of
+from jointrisk.tables.reading import TableSource, read_table
+from jointrisk.tables.table import IS_MISSING, Layout, Table, as_number
+from jointrisk.text import guard_formula, unguard_formula
+
+LAYOUT = Layout(
+    ["id", "event", "run"], ["landmark", "horizon", "risk", "se"], ["event", "run", "se"]
+)
+_FAILED = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|\.[a-z_]|#.+", re.I)
+"""What languages and spreadsheets print for a calculation that failed."""
+
+
+@dataclass(frozen=True)
+class Results:
+    """Arrays with an entry for each row, in the user's order."""
+
+    patient: Indices
+    """Among the patient table's ids."""
+    landmark: Floats
+    horizon: Floats
+    run: Indices
+    risk: Floats
+    """NaN where the cell holds no finite number."""
+    rounding: Floats
+    """How far printing may have moved the risk."""
+    se: Floats
+    """NaN where none is given."""
+    place: NDArray[np.object_]
+
+    def __getitem__(self, rows: Indices | NDArray[np.bool_]) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+
+def read_results(model: Model, sources: Sequence[TableSource], ids: NDArray[np.object_]) -> Results:
+    """Join the tables. Each holds other runs than the rest."""
+    parts: list[Results] = []
+    for number, source in enumerate(sources):
+        several = len(sources) > 1
+        table = read_table(source, LAYOUT, f"results[{number}]" if several else "results")
+        part = _results(model, table, ids)
+        first_run = parts[-1].run.max() + 1 if parts else 0
+        place = f"{table.source}: " + part.place if several else part.place
+        parts.append(replace(part, run=first_run + part.run, place=place))
+    return Results(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
+    codes, ids = table.ids()
+    as_typed = set(known)
+    plain = (id_ if id_ in as_typed else unguard_formula(id_) for id_ in ids)
+    patient = table.positions_among(codes, plain, known, "the patient table")[codes]
+    if "event" in table.columns:
+        _check_events(model, table)
+    landmark, horizon = (_times(table, column) for column in ("landmark", "horizon"))
+    run = table.ids("run")[0] if "run" in table.columns else np.zeros_like(patient)
+    risk = _computed(table, "risk")
+    se = _computed(table, "se") if "se" in table.columns else np.full(len(risk), np.nan)
+    table.refuse(se < 0, "se", "{} is negative")
+    if not np.isnan(se).all():
+        # A risk of exactly 0 or 1 has no spread, for which some programs print NA.
+        table.refuse(np.isnan(se) & (risk > 0) & (risk < 1), "se", IS_MISSING)
+    place = np.array([table.place(row) for row in range(len(risk))], dtype=object)
+    rounding = rounding_of(table.columns["risk"], risk)
+    return Results(patient, landmark, horizon, run, risk, rounding, se, place)
+
+
+def _check_events(model: Model, table: Table) -> None:
+    names = [event.name for event in model.events]
+    table.levels("event", [*names, *{guard_formula(name) for name in names}.difference(names)])
+
+
+def _times(table: Table, column: str) -> Floats:
+    times = table.complete_numbers(column)
+    table.refuse(times < 0, column, "{} is negative")
+    return times
+
+
+def _computed(table: Table, column: str) -> Floats:
+    """A failed calculation is a result, and reads as NaN. Other text is bad input."""
+    cells = table.columns[column].copy()
+    if cells.dtype.kind == "T":
+        cells[[bool(_FAILED.fullmatch(cell) or np.isinf(as_number(cell))) for cell in cells]] = ""
+    else:
+        # A float32 stands for the decimal that it prints, as any number does.
+        cells = cells.astype(str).astype(float) if cells.dtype == np.float32 else cells
+        cells = np.where(np.isinf(cells), np.nan, cells)
+    return replace(table, columns={**table.columns, column: cells}).numbers(column)

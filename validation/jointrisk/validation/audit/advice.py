@@ -1,0 +1,99 @@
+"""What the user can do about a verdict."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, floor, log10
+
+import numpy as np
+
+from jointrisk.tables.table import spelt
+from jointrisk.validation.audit.asking import Asked
+from jointrisk.validation.audit.comparison import Comparison
+from jointrisk.validation.audit.records import Diagnosis, Fault
+from jointrisk.validation.audit.spread import spreads
+from jointrisk.validation.mistakes import MISTAKES
+
+_UNLUCKY = 0.05
+"""The chance that a correct sampler is still undecided after the draws advised."""
+_FEWEST_DRAWS = 10
+_ENOUGH_RUNS = 5
+_SUPPLY = (
+    "add a column `se` with each risk's Monte Carlo standard error (the SD of the draws over the "
+    f"square root of their number), or give {_ENOUGH_RUNS} or more runs with different seeds, as "
+    "several files or with a column `run`. Hold the model's parameters fixed in those draws."
+)
+
+
+def more_draws(found: Comparison) -> float | None:
+    """Return the factor on the draws with which a correct sampler would pass, if any would do."""
+    room = found.criteria.margin - found.error - 2 * found.rounding
+    if not (room > 0).all():
+        return None
+    luck = found.criteria.se_factor * found.quantile(_UNLUCKY / (2 * len(room)))
+    return max(2.0, float(((found.margin_limit + luck) * found.se / room).max() ** 2))
+
+
+def rounded_up(count: float) -> int:
+    unit = 10 ** max(floor(log10(max(count, 1))) - 1, 0)
+    return int(ceil(count / unit) * unit)
+
+
+def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iterator[str]:
+    freedom = found.criteria.degrees_of_freedom
+    if freedom is not None and freedom + 1 < _ENOUGH_RUNS:
+        yield f"So few runs hardly show their own spread. To decide more, {_SUPPLY}"
+    elif factor is None:
+        yield "More draws alone would not decide: print more digits, or widen the margin."
+    else:
+        in_all = f" (about {draws:,} for each risk)" if draws else ""
+        yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
+
+
+def on_faults(faults: Sequence[Fault]) -> Iterator[str]:
+    kinds = {fault.kind for fault in faults}
+    if "missing" in kinds:
+        yield "If rows were left out on purpose, audit those present with the option `partial`."
+    if "repeated" in kinds:
+        yield "If the repeats are runs of a simulation, tell them apart with a column `run`."
+
+
+def on_discrepancy(
+    asked: Asked, found: Comparison, diagnoses: Sequence[Diagnosis]
+) -> Iterator[str]:
+    unexplained = not diagnoses or not diagnoses[0].complete
+    if not diagnoses:
+        yield f"None of the {len(MISTAKES)} known mistakes explains the discrepancy."
+    if found.risk.max() > 1 and np.allclose(found.risk / 100, found.truth, rtol=0.2, atol=1e-2):
+        yield "The risks look like percentages; give probabilities."
+    elif unexplained and not found.criteria.monte_carlo:
+        yield from _on_noise(asked, found)
+    yield from _on_landmarks(asked, found)
+
+
+def _on_noise(asked: Asked, found: Comparison) -> Iterator[str]:
+    sd, _ = spreads(asked, found.severity)
+    scatter = ((found.risk - found.truth) / sd)[sd > 0]
+    size = np.sqrt(np.mean(scatter**2)) if len(scatter) else np.inf
+    everywhere = np.mean(found.outside[found.truth > 0]) > 0.5 if found.truth.any() else False
+    if everywhere and size**2 < 1 / _FEWEST_DRAWS and abs(scatter.mean()) < 0.7 * size:
+        yield (
+            "The differences scatter as the noise of about "
+            f"{rounded_up(1 / max(size**2, 1e-30)):,} draws would, but without standard errors the "
+            f"results were held to the tolerance. If they are simulated, {_SUPPLY}"
+        )
+    else:
+        yield f"The results were taken as exact. If they are simulated, {_SUPPLY}"
+
+
+def _on_landmarks(asked: Asked, found: Comparison) -> Iterator[str]:
+    """A landmark at a visit loses that visit if it is rounded down in print."""
+    at = int(found.severity.argmax())
+    patient, landmark = asked.results.patient[at], asked.results.landmark[at]
+    for visits in asked.everyone.visits.values():
+        times = visits.time[visits.patient == patient]
+        if len(near := times[(times > landmark) & (times <= landmark * (1 + 1e-4))]):
+            yield (
+                f"The landmark {spelt(landmark)} of patient {asked.everyone.ids[patient]!r} falls "
+                f"just before the visit at {spelt(near[0])}, which therefore does not count. If it "
+                "was rounded, print it in full."
+            )
+            return

@@ -1,0 +1,106 @@
+"""An audit as text for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import floor
+from textwrap import wrap
+
+from rich.cells import cell_len, set_cell_size
+
+from jointrisk.tables.table import spelt
+from jointrisk.text import printable
+from jointrisk.validation.audit.records import Audit, Crossing, Row
+from jointrisk.validation.audit.summary import correct_digits
+from jointrisk.validation.audit.wording import counted
+from jointrisk.validation.layout import WIDTH
+
+_MARKS = {"pass": "ok", "fail": "FAIL", "inconclusive": "OPEN"}
+_IDS_SHOWN = 8
+
+
+def as_text(audit: Audit) -> str:
+    sections = (
+        [f"verdict: {audit.verdict}{_qualifier(audit)}"],
+        [line for f in audit.findings for line in _paragraph(f"{_MARKS[f.verdict]:<6}", f.text)],
+        _diagnoses(audit),
+        _effects(audit),
+        _worst_rows(audit),
+        [line for note in audit.notes for line in _paragraph("note: ", note)],
+    )
+    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
+
+
+def _qualifier(audit: Audit) -> str:
+    if audit.verdict == "pass" and audit.criteria.monte_carlo:
+        return f", to within {audit.criteria.margin:g}"
+    if audit.verdict == "pass" and any(f.name == "printed digits" for f in audit.findings):
+        return ", on the printed digits"
+    return ""
+
+
+def _paragraph(lead: str, text: str) -> list[str]:
+    lines = wrap(printable(text), WIDTH - len(lead), break_on_hyphens=False)
+    return [(" " * len(lead) if at else lead) + line for at, line in enumerate(lines)]
+
+
+def _diagnoses(audit: Audit) -> Iterator[str]:
+    sharing = Counter(diagnosis.rank for diagnosis in audit.diagnoses)
+    if audit.diagnoses:
+        yield "Mistakes that explain the results"
+    for each in audit.diagnoses:
+        tie = " (these results cannot tell it from the others of this rank)"
+        yield f"{each.rank:>2}. {each.name}{tie * (sharing[each.rank] > 1)}"
+        variant = f" Best variant: {each.variant}." * bool(each.variant)
+        yield from _paragraph("    ", f"{each.description}{variant} {each.evidence}")
+
+
+def _effects(audit: Audit) -> Iterator[str]:
+    if accuracy := audit.accuracy:
+        yield (
+            f"Correct digits: {_digits(accuracy.fewest_digits)} at worst, "
+            f"{_digits(accuracy.median_digits)} at the median. "
+            f"The largest absolute error is {accuracy.largest_error:.2g}."
+        )
+    patients = len({row.id for row in audit.rows})
+    for crossing in audit.crossings:
+        yield from _paragraph(
+            f"Threshold {spelt(crossing.threshold)}: ", _crossed(crossing, patients)
+        )
+
+
+def _digits(digits: float) -> str:
+    return f"{floor(10 * digits) / 10:.1f}"
+
+
+def _crossed(crossing: Crossing, patients: int) -> str:
+    sides = [
+        f"; wrongly {side}: {', '.join(ids[:_IDS_SHOWN])}{', ...' * (len(ids) > _IDS_SHOWN)}"
+        for side, ids in (("above", crossing.wrongly_above), ("below", crossing.wrongly_below))
+        if ids
+    ]
+    return f"crossed by {crossing.patients:,} of {counted(patients, 'patient')}{''.join(sides)}"
+
+
+def _worst_rows(audit: Audit) -> Iterator[str]:
+    if not audit.worst_rows:
+        return
+    cells = [_cells(row, audit.criteria.monte_carlo) for row in audit.worst_rows]
+    yield "Worst rows, against what each is allowed"
+    widths = {name: max(len(name), *(cell_len(row[name]) for row in cells)) for name in cells[0]}
+    for row in ({name: name for name in widths}, *cells):
+        yield "  ".join(set_cell_size(row[name], size) for name, size in widths.items()).rstrip()
+
+
+def _cells(row: Row, monte_carlo: bool) -> dict[str, str]:
+    shown = min(int(correct_digits(row)) + 4, 15)
+    return {
+        "id": printable(row.id),
+        "landmark": f"{row.landmark:g}",
+        "horizon": f"{row.horizon:g}",
+        "reported": f"{row.risk:.{shown}g}",
+        **({"se": f"{row.se:.2g}"} if monte_carlo else {}),
+        "right": f"{row.expected.value:.{shown}g}",
+        "difference": f"{row.risk - row.expected.value:+.2g}",
+        "digits": _digits(correct_digits(row)),
+        "judged by": f"{'reference' if row.reference else 'numeric'} ±{row.evidence.error:.1e}",
+    }

@@ -1,0 +1,120 @@
+"""An audit from start to end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from jointrisk.cohort import Cohort
+from jointrisk.model import Model
+from jointrisk.numeric import NumericEngine
+from jointrisk.tables import Results
+from jointrisk.validation.audit import advice, summary
+from jointrisk.validation.audit.asking import Asked
+from jointrisk.validation.audit.comparison import Comparison
+from jointrisk.validation.audit.confirming import confirmed
+from jointrisk.validation.audit.coverage import missing_rows
+from jointrisk.validation.audit.diagnosis import diagnose
+from jointrisk.validation.audit.judging import judge
+from jointrisk.validation.audit.records import Audit, Criteria, Fault, Row
+from jointrisk.validation.audit.runs import Merged, merged
+from jointrisk.validation.audit.sample import Sample
+from jointrisk.validation.audit.spread import noise_of
+from jointrisk.validation.mistakes.question import RTOL
+
+FALSE_ALARM_RATE = 0.01
+
+
+@dataclass(frozen=True)
+class Options:
+    rtol: float
+    atol: float
+    margin: float
+    se_factor: float
+    thresholds: Sequence[float]
+    partial: bool
+    confirm: int
+
+
+def run_audit(model: Model, everyone: Cohort, table: Results, options: Options) -> Audit:
+    """`everyone` has every visit, and the baseline is defined wherever the table needs it."""
+    # Wrong results and wrong hazards may overflow; the products are too small for threads.
+    with np.errstate(all="ignore"), threadpool_limits(limits=1, user_api="blas"):
+        merge = merged(table, everyone.ids)
+        missing, notes = ([], []) if options.partial else missing_rows(table, everyone)
+        faults = (*missing, *merge.faults)
+        asked, criteria = Asked(model, everyone, merge.results), _criteria(merge, options)
+        rows, draws = screened(asked, criteria)
+        rows = confirmed(asked, criteria, rows, options.confirm) if rows else rows
+        audit = _judged(criteria, rows, faults, options.thresholds)
+        audit = replace(audit, notes=(*merge.notes, *notes, *advice.on_faults(faults)))
+        return _explained(audit, asked, draws) if rows else audit
+
+
+def _criteria(merge: Merged, options: Options) -> Criteria:
+    return Criteria(
+        rtol=options.rtol,
+        atol=options.atol,
+        monte_carlo=bool(merge.results.se.any()),
+        margin=options.margin,
+        # Independent runs show the whole of the noise, however sticky each chain is.
+        se_factor=1.0 if merge.se_from_runs else options.se_factor,
+        false_alarm_rate=FALSE_ALARM_RATE,
+        degrees_of_freedom=merge.runs - 1 if merge.se_from_runs else None,
+    )
+
+
+def screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
+    """Return the rows with the numeric engine's values, and the draws that their errors imply."""
+    results = asked.results
+    rtol = 1e-6 if criteria.monte_carlo else min(max(criteria.rtol / 1e4, 1e-13), RTOL)
+    values = asked.risks(NumericEngine(asked.model, rtol), asked.cases)
+    se, draws = results.se, None
+    if criteria.monte_carlo:
+        expected = np.array([each.value for each in values])
+        noise = noise_of(asked, expected, from_runs=criteria.degrees_of_freedom is not None)
+        se, draws = noise.se, noise.draws
+    (event,) = asked.model.events
+    numbers = results.landmark, results.horizon, results.place, results.risk, results.rounding, se
+    cells = zip(asked.everyone.ids[results.patient], *(c.tolist() for c in numbers), strict=True)
+    return [
+        Row(id_, event.name, landmark, horizon, place, risk, rounding, error, value, None)
+        for (id_, landmark, horizon, place, risk, rounding, error), value in zip(
+            cells, values, strict=True
+        )
+    ], draws
+
+
+def _judged(
+    criteria: Criteria, rows: list[Row], faults: tuple[Fault, ...], thresholds: Sequence[float]
+) -> Audit:
+    verdict, findings = judge(criteria, rows, faults)
+    return Audit(
+        verdict=verdict,
+        findings=findings,
+        diagnoses=(),
+        notes=(),
+        criteria=criteria,
+        accuracy=summary.accuracy_of(rows),
+        draws_needed=None,
+        crossings=tuple(summary.crossing(rows, threshold) for threshold in thresholds),
+        worst_rows=summary.worst_rows(Comparison.of(criteria, rows), rows) if rows else (),
+        faults=faults,
+        rows=tuple(rows),
+    )
+
+
+def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
+    """Add the cause of a failure, or the way out of an open verdict. Neither changes it."""
+    found = Comparison.of(audit.criteria, audit.rows, sharpest=True)
+    if found.discrepant:
+        diagnoses = diagnose(Sample.of(asked, found))
+        notes = advice.on_discrepancy(asked, found, diagnoses)
+        return replace(audit, diagnoses=diagnoses, notes=(*audit.notes, *notes))
+    if audit.criteria.monte_carlo and found.not_ruled_out.max() > audit.criteria.margin:
+        factor = advice.more_draws(found)
+        needed = advice.rounded_up(factor * draws) if factor and draws else None
+        notes = advice.on_draws(found, factor, needed)
+        return replace(audit, draws_needed=needed, notes=(*audit.notes, *notes))
+    return audit

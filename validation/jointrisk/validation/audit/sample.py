@@ -1,0 +1,116 @@
+"""The rows on which mistakes are tried, and the measure of how well one fits them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from jointrisk.cohort import Floats, Indices
+from jointrisk.validation.audit.asking import Asked
+from jointrisk.validation.audit.comparison import Comparison
+from jointrisk.validation.mistakes import Question, Target
+
+_MOST_CASES, _MOST_HORIZONS, _HORIZONS_OF_A_CASE = 24, 24, 6
+_IMPRECISION = 0.1
+"""An implementation's smaller faults are taken to be about this share of its discrepancy."""
+_OWN_RTOL = 1e-3
+"""A mistake that comes this near is within the noise, since a median is found no better."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    question: Question
+    target: Target
+    found: Comparison
+    """Of these rows alone, in the order of `target.residuals`."""
+
+    @classmethod
+    def of(cls, asked: Asked, found: Comparison) -> Self:
+        cases = _chosen(asked, found)
+        rows = np.concatenate(cases)
+        horizons, column = np.unique(asked.results.horizon[rows], return_inverse=True)
+        own = found[rows]
+        reported, scale = np.full((2, len(cases), len(horizons)), np.nan)
+        cells = np.repeat(np.arange(len(cases)), list(map(len, cases))), column
+        reported[cells], scale[cells] = own.risk, _scale(own)
+        return cls(asked.question(cases, horizons), Target(reported, scale), own)
+
+    def flat(self, risks: Floats) -> Floats:
+        """Pick from (case, horizon) the rows that were reported."""
+        picked: Floats = risks[~np.isnan(self.target.reported)]
+        return picked
+
+    @cached_property
+    def _right(self) -> Floats:
+        """(case, horizon)"""
+        right = self.target.reported.copy()
+        right[~np.isnan(right)] = self.found.truth
+        return right
+
+    def share_left(self, risks: Floats) -> float:
+        left, whole = (self.target.residuals(each) for each in (risks, self._right))
+        return float(np.linalg.norm(left) / np.linalg.norm(whole))
+
+    @cached_property
+    def pieces_of_evidence(self) -> float:
+        """The cases that share in the discrepancy, and half as much for their further rows."""
+        scaled = np.abs(self._right - self.target.reported) / self.target.scale
+        scaled = np.nan_to_num(scaled).clip(max=1e9)
+        cases, rows = (
+            sizes.sum() ** 2 / (sizes**2).sum() for sizes in (scaled.max(axis=1), scaled)
+        )
+        return float(cases + min(rows / cases - 1, 2) / 2)
+
+    def within_noise(self, risks: Floats) -> bool:
+        """Whether the results would escape failing if these risks were the right ones."""
+        criteria = replace(self.found.criteria, rtol=0.0)
+        size = np.abs(self.found.risk - self.found.truth)
+        wrong = replace(
+            self.found, criteria=criteria, truth=self.flat(risks), error=_OWN_RTOL * size
+        )
+        return not wrong.discrepant
+
+    def typical_relative_misfit(self, risks: Floats) -> float:
+        """Beyond noise, and against the nearer of 0 and 1."""
+        found, wrong = self.found, self.flat(risks)
+        off = (np.abs(wrong - found.risk) - found.allowed).clip(0)
+        return float(np.median(off / _size(found.risk, wrong)))
+
+
+def _size(one: Floats, other: Floats) -> Floats:
+    """Near 1 it is the chance of survival that an error is large or small against."""
+    risk = np.maximum(np.abs(one), np.abs(other))
+    survival = np.maximum(np.abs(1 - one), np.abs(1 - other))
+    size: Floats = np.minimum(risk, survival + 1e-2).clip(1e-300)
+    return size
+
+
+def _scale(found: Comparison) -> Floats:
+    size = _size(found.risk, found.truth)
+    typical = np.sqrt(np.mean((found.distance / size).clip(max=1) ** 2))
+    noise = np.hypot(found.criteria.se_factor * found.se, found.rounding + found.error)
+    scale: Floats = np.hypot(noise, _IMPRECISION * typical * size).clip(1e-300)
+    return scale
+
+
+def _chosen(asked: Asked, found: Comparison) -> list[Indices]:
+    """Take in turn the worst cases and others spread over the rest, while horizons stay few."""
+    severity = found.severity
+    ranked = sorted(asked.cases, key=lambda rows: -severity[rows].max())
+    worst, rest = ranked[: _MOST_CASES // 2], ranked[_MOST_CASES // 2 :]
+    others = [rest[at] for at in _spread_over(len(rest), len(worst))]
+    in_turn = [rows for at, first in enumerate(worst) for rows in (first, *others[at : at + 1])]
+    chosen: list[Indices] = []
+    horizons: set[float] = set()
+    for rows in in_turn:
+        kept = rows[_spread_over(len(rows), _HORIZONS_OF_A_CASE)]
+        kept = np.union1d(kept, rows[severity[rows].argmax()]) if not chosen else kept
+        if len(wider := horizons.union(asked.results.horizon[kept])) <= _MOST_HORIZONS:
+            chosen.append(kept)
+            horizons = wider
+    return chosen
+
+
+def _spread_over(length: int, count: int) -> Indices:
+    return np.linspace(0, length - 1, min(length, count)).round().astype(np.intp)
