@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,11 @@ def searched(function, cases=10):
         return search(peer, Criteria(1e-6, 0), cases, seed=0)
 
 
+def as_in_readme(command, name):
+    (line,) = re.findall(rf"jointrisk ({name} .*)", Path("README.md").read_text())
+    return command(f"{line} --format json")
+
+
 @supporting("no_measurements")
 def wrong_off_the_vectors(question):
     shape = question["model"]["events"][0]["baseline"]["shape"]
@@ -39,10 +45,23 @@ def test_a_disagreement_is_shrunk_and_saved_beside_the_users_files(command):
     os.chdir(report.saved_case)
     question = json.loads(Path("question.json").read_text())
     assert len(question["patients"]) == len(question["model"]["events"][0]["associations"]) == 1
-    (line,) = (line for line in Path("README.md").read_text().splitlines() if " predict " in line)
-    (right,) = json.loads(command(line.replace("jointrisk", "") + " --format json").out)
+    (right,) = json.loads(as_in_readme(command, "predict").out)
     (given_,) = csv.DictReader(Path("results.csv").read_text().splitlines())
     assert float(given_["risk"]) == pytest.approx(0.999 * right["risk"], rel=1e-9)
+    assert as_in_readme(command, "audit").status == 1
+
+
+def test_a_case_with_weighted_points_is_saved_with_them(command):
+    def no_risk(question):
+        return 0
+
+    no_risk.supports = ["risk_over_points", "baseline_constant", "association_value"]
+    report = check_live(no_risk, search=5, timeout=PATIENT)
+    os.chdir(report.saved_case)
+    (right,) = json.loads(as_in_readme(command, "predict").out)
+    stated = re.search(r"risk is (\S+), to within (\S+)\.", Path("README.md").read_text())
+    assert abs(right["risk"] - float(stated[1])) <= float(stated[2])
+    assert Path("effects.csv").exists()
 
 
 def test_a_crash_is_shrunk_too():

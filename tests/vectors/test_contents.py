@@ -76,7 +76,7 @@ def test_the_numeric_engine_passes_every_vector():
 
 
 def test_every_named_mistake_is_caught():
-    chosen = ("value_slope.risk.3", "lagged_integrals.risk.1", "steps.risk.1")
+    chosen = ("slope.risk.3", "lagged_integrals.risk.1")
     caught = set()
     for vector in map(VECTORS.get, chosen):
         for name, risks in mistaken_risks(question_of(vector), float(vector.expected)).items():

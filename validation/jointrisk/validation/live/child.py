@@ -110,7 +110,7 @@ class Child:
         if ending == "flood":
             raise Fault("flood", f"it wrote without end, and gave no reply{said}")
         if ending == "late" and status == -signal.SIGKILL:
-            advice = "does it end each reply with a newline, and flush?"
+            advice = "end each reply with a newline and flush, or raise the timeout"
             raise Fault("hang", f"no reply within {seconds:g} s; {advice}{said}")
         raise Fault("crash", f"it {_how_it_ended(status)} without replying{said}")
 

@@ -9,12 +9,12 @@ from jointrisk.validation.live.child import Fault
 from jointrisk.validation.live.serving import NOT_FOUND
 from jointrisk.validation.vectors.features import FEATURES, checked_features
 from jointrisk.validation.vectors.questions import Question
-from jointrisk.validation.vectors.replies import Reply, ReplyKind, as_decimal
+from jointrisk.validation.vectors.replies import NoNumber, Reply, as_decimal
 
 GREETING = {"protocol": 1}
 
 MOST_QUOTED = 300
-_WITHOUT_A_NUMBER: tuple[ReplyKind, ...] = ("refused", "unsupported", "error")
+_WITHOUT_A_NUMBER: tuple[NoNumber, ...] = ("refused", "unsupported", "error")
 
 
 def request(number: int, question: Question) -> bytes:
@@ -54,7 +54,9 @@ def reply_in(message: dict[str, Any], ids: Sequence[str]) -> Reply:
     """Read the reply to a question about these patients, or about none."""
     kinds = [kind for kind in _WITHOUT_A_NUMBER if kind in message]
     if len(kinds) + ("answer" in message) != 1:
-        return Reply("garbage", "a reply has one of `answer`, `refused`, `unsupported` and `error`")
+        return Reply(
+            "garbage", "the reply needs one of `answer`, `refused`, `unsupported`, `error`"
+        )
     if kinds:
         return Reply(kinds[0], str(message[kinds[0]])[:MOST_QUOTED])
     answer, count = message["answer"], max(len(ids), 1)

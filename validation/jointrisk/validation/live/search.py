@@ -129,9 +129,7 @@ def _confirmed(
     given = shown(reply.values[0]) if reply.values else None
     detail = reply.detail
     if given:
-        detail = (
-            f"gave {given} for {expected.value}, which the reference proves to {expected.error:e}"
-        )
+        detail = f"gave {given} for {expected.value} ± {expected.error:e}, by the reference"
     if outcome in ("pass", "undecided"):
         outcome = "undecided"
         detail = f"the numeric engine disagreed, but the reference did not confirm it: {detail}"

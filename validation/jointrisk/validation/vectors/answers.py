@@ -36,7 +36,7 @@ def read_answers(source: AnswersSource, ids: Collection[str]) -> dict[str, Reply
             replies[id_] = _WORDS[text.casefold()]
         elif text not in MISSING:
             raise InputError(
-                f"{place}: the answer {text!r:.60} is not a number such as -0.25 or 1.5e-9, "
+                f"{place}: {id_}: {text!r:.60} is not a number such as -0.25 or 1.5e-9, "
                 "`refused` or `unsupported`"
             )
     return replies

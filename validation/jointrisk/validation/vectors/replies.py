@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Literal
 
-ReplyKind = Literal[
-    "answered",
+NoNumber = Literal[
     "refused",
     "unsupported",
     "missing",
@@ -23,7 +22,7 @@ _NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|i
 
 @dataclass(frozen=True)
 class Reply:
-    kind: ReplyKind
+    kind: Literal["answered", NoNumber]
     detail: str = ""
     values: tuple[Decimal, ...] = ()
     """One for each patient, with its digits as they were written."""

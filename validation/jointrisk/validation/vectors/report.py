@@ -9,22 +9,9 @@ from typing import Literal
 from jointrisk.validation.vectors.criteria import Criteria
 from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
 from jointrisk.validation.vectors.records import Vector
+from jointrisk.validation.vectors.replies import NoNumber
 
-Outcome = Literal[
-    "pass",
-    "wrong",
-    "refused",
-    "accepted",
-    "missing",
-    "error",
-    "garbage",
-    "crash",
-    "hang",
-    "flood",
-    "unsupported",
-    "undecided",
-    "not_asked",
-]
+Outcome = Literal["pass", "wrong", "accepted", "undecided", NoNumber]
 Standing = Literal["passed", "failed", "unsupported", "undecided"]
 Verdict = Literal["pass", "fail", "inconclusive"]
 
