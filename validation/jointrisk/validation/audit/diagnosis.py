@@ -12,9 +12,8 @@ from jointrisk.validation.audit.sample import Sample
 from jointrisk.validation.audit.wording import counted
 from jointrisk.validation.mistakes import MISTAKES, Mistake, Variant
 
-_MOST_LEFT, _MOST_LEFT_IF_TUNED, _MOST_LEFT_AS_NOISE = 0.25, 0.12, 0.5
-"""Shares of the discrepancy. A variant that was fitted or searched for can imitate more."""
-_MOST_RELATIVE_MISFIT = 0.25
+_MOST_LEFT_AS_NOISE = 0.5
+_MOST_RELATIVE_MISFIT = 0.5
 """Risks that are all far too low are not explained by a mistake that makes them 0."""
 _COINCIDENCES = 200
 """Roughly the number of variants, over the accepted chance that one fits by accident."""
@@ -57,10 +56,9 @@ def _explaining(sample: Sample, mistake: Mistake, variants: tuple[Variant, ...])
         share, pieces = sample.share_left(risks), sample.pieces_of_evidence
         if not share <= _MOST_LEFT_AS_NOISE:
             continue
-        tuned = variant.fitted or variant.chosen_from > 1
         quiet = sample.within_noise(risks)
-        most = _MOST_LEFT_AS_NOISE if quiet else _MOST_LEFT_IF_TUNED if tuned else _MOST_LEFT
-        by_chance = _COINCIDENCES * variant.chosen_from * share ** max(pieces - variant.fitted, 0)
+        most = _MOST_LEFT_AS_NOISE if quiet else variant.most_left
+        by_chance = _COINCIDENCES * variant.chosen_from * sample.chance_of(risks, variant.fitted)
         near = sample.typical_relative_misfit(risks) <= _MOST_RELATIVE_MISFIT
         if share <= most and by_chance <= 1 and near:
             price = variant.fitted * (2 + log(pieces)) + 2 * log(variant.chosen_from)

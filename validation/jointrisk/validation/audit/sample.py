@@ -14,6 +14,8 @@ from jointrisk.validation.mistakes import Question, Target
 _MOST_CASES, _MOST_HORIZONS, _HORIZONS_OF_A_CASE = 24, 24, 6
 _IMPRECISION = 0.1
 """An implementation's smaller faults are taken to be about this share of its discrepancy."""
+_MOST_GAIN, _TELLING, _FURTHER_ROW = 14.0, 1e-3, 0.7
+"""A match counts to six digits, in cases with some discrepancy, and less in their further rows."""
 _OWN_RTOL = 1e-3
 """A mistake that comes this near is within the noise, since a median is found no better."""
 
@@ -61,6 +63,18 @@ class Sample:
             sizes.sum() ** 2 / (sizes**2).sum() for sizes in (scaled.max(axis=1), scaled)
         )
         return float(cases + min(rows / cases - 1, 2) / 2)
+
+    def chance_of(self, risks: Floats, fitted: int) -> float:
+        """Roughly, of an unrelated mistake coming this near in every case."""
+        left, whole = (
+            np.fmax.reduce(np.abs(each - self.target.reported) / self.target.scale, axis=1)
+            for each in (risks, self._right)
+        )
+        gains = np.log(whole / left).clip(-_MOST_GAIN, _MOST_GAIN)
+        rows = (~np.isnan(self.target.reported)).sum(axis=1)
+        gains = np.where(whole > _TELLING * whole.max(), gains, 0)
+        pieces = 1 + _FURTHER_ROW * np.minimum(rows - 1, 3)
+        return float(np.exp(fitted * gains.max() - pieces @ gains))
 
     def within_noise(self, risks: Floats) -> bool:
         """Whether the results would escape failing if these risks were the right ones."""

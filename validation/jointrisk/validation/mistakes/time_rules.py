@@ -19,6 +19,13 @@ Kind = Literal[
 ]
 
 FINE_ORDER = 10
+_NEWTON_COTES: dict[Kind, tuple[list[float], list[float]]] = {
+    "left rectangle": ([0.0], [1]),
+    "right rectangle": ([1.0], [1]),
+    "midpoint": ([0.5], [1]),
+    "trapezoid": ([0.0, 1.0], [1, 1]),
+    "Simpson": ([0.0, 0.5, 1.0], [1, 4, 1]),
+}
 
 
 def edges(start: float, end: float, breaks: Breaks) -> Floats:
@@ -62,44 +69,48 @@ def fine_rule(start: float, length: float, breaks: Breaks, power: float) -> Node
 
 @dataclass(frozen=True)
 class Rule:
-    """A textbook rule, sized by a count or by a step."""
+    """A textbook rule on equal panels, of a given count or width."""
 
     kind: Kind
-    count: int = 0
-    """Nodes for Gauss and Kronrod, and equal intervals for the others."""
+    count: int = 1
+    order: int = 0
+    """The nodes on a panel, for Gauss and Kronrod."""
     step: float = 0.0
     per_piece: bool = False
 
     def __str__(self) -> str:
-        unit = "node" if self.kind in ("Gauss", "Kronrod") else "interval"
-        size = f"{self.count} {unit}{'s' * (self.count != 1)}"
-        if self.step:
-            size = f"steps of {self.step:.4g}"
-        kind = "Gauss–Kronrod" if self.kind == "Kronrod" else self.kind
-        return f"the {kind} rule with {size}{' between knots' * self.per_piece}"
+        kind = f"{self.order}-point {self.kind}" if self.order else self.kind
+        size = f"{self.count} panel{'s' * (self.count != 1)}"
+        size = f"panels {self.step:.4g} wide" if self.step else size
+        return f"the {kind} rule on {size}{' between knots' * self.per_piece}"
 
-    def on(self, start: float, length: float, breaks: Breaks) -> Nodes:
+    def on(self, start: float, length: float, breaks: Breaks, until: float = np.inf) -> Nodes:
+        """With `until`, interpolate the running integral linearly at that time."""
         if length <= 0:
             return np.empty(0), np.empty(0)
         count = max(1, int(np.ceil(length / self.step - 1e-9))) if self.step else self.count
         cuts = edges(start, start + length, breaks if self.per_piece else ())
-        return _on_panels(_unit_rule(self.kind, count), cuts[:-1], _widths(cuts, length))
+        starts, widths = _on_panels(_equal_panels(count), cuts[:-1], _widths(cuts, length))
+        used = starts < until
+        unit = _unit_rule(self.kind, self.order)
+        times, _ = _on_panels(unit, starts[used], widths[used])
+        return times, np.outer(np.minimum(widths, until - starts)[used], unit[1]).ravel()
 
 
 @cache
-def _unit_rule(kind: Kind, count: int) -> Nodes:
+def _equal_panels(count: int) -> Nodes:
+    return np.arange(count) / count, np.full(count, 1 / count)
+
+
+@cache
+def _unit_rule(kind: Kind, order: int) -> Nodes:
     """Return the rule on [0, 1]."""
     if kind == "Gauss":
-        return roots_sh_legendre(count)
+        return roots_sh_legendre(order)
     if kind == "Kronrod":
-        return _kronrod(count // 2)
-    if kind in ("trapezoid", "Simpson"):
-        count += count % 2 * (kind == "Simpson")
-        weights = np.resize([2.0, 4.0] if kind == "Simpson" else [2.0], count + 1)
-        weights[[0, -1]] = 1
-        return np.arange(count + 1) / count, weights / weights.sum()
-    offset = {"left rectangle": 0.0, "midpoint": 0.5, "right rectangle": 1.0}[kind]
-    return (np.arange(count) + offset) / count, np.full(count, 1 / count)
+        return _kronrod(order // 2)
+    nodes, weights = np.array(_NEWTON_COTES[kind])
+    return nodes, weights / weights.sum()
 
 
 def _kronrod(order: int) -> Nodes:

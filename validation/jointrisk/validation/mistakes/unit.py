@@ -21,6 +21,8 @@ class Variant:
     """How many numbers were fitted to the results that it is to explain."""
     chosen_from: int = 1
     """How many like it were tried on those results."""
+    most_left: float = 0.25
+    """The share of a discrepancy that it may leave to other causes and still be named."""
 
     def risks(self, question: Question) -> Floats:
         """Return (patient, event, horizon), with NaN where there would be no finite answer."""

@@ -88,9 +88,10 @@ def _search(question: Question, target: Target) -> Iterator[Variant]:
         for alpha, scale in zip(alphas, scales, strict=True)
     )
     yield Variant(
-        f"fitted: the baseline times {np.exp(level):.3g}{changes}",
+        f"the baseline times {np.exp(level):.3g}{changes}",
         lambda asked: asked.each(lambda one: one.risk_given(_past(one, level, scales))),
         fitted=len(best),
+        most_left=0.2,
     )
 
 
