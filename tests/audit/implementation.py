@@ -246,7 +246,7 @@ def each_patient(model, patients, landmark):
 
 def results(answer, model, patients, landmarks=(5,), horizons=(1, 2, 5)):
     rows = [
-        (one.cohort.ids[0], landmark, horizon, risk)
+        (one.cohort.ids[0], landmark, horizon, float(risk))
         for landmark in landmarks
         for one in each_patient(model, patients, landmark)
         for horizon, risk in zip(horizons, answer(one, np.array(horizons, float)), strict=True)

@@ -8,6 +8,7 @@ import numpy as np
 from jointrisk.tables.table import spelt
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
+from jointrisk.validation.audit.decoys import Decoy
 from jointrisk.validation.audit.records import Diagnosis, Fault
 from jointrisk.validation.audit.spread import spreads
 from jointrisk.validation.mistakes import MISTAKES
@@ -16,6 +17,9 @@ _UNLUCKY = 0.05
 """The chance that a correct sampler is still undecided after the draws advised."""
 _FEWEST_DRAWS = 10
 _ENOUGH_RUNS = 5
+_NEARLY_ALL = 0.05
+"""A share of the discrepancy that is too small to ask about."""
+_CASES_FOR_A_LEAD = 3
 _SUPPLY = (
     "add a column `se` with each risk's Monte Carlo standard error (the SD of the draws over the "
     f"square root of their number), or give {_ENOUGH_RUNS} or more runs with different seeds, as "
@@ -57,11 +61,14 @@ def on_faults(faults: Sequence[Fault]) -> Iterator[str]:
 
 
 def on_discrepancy(
-    asked: Asked, found: Comparison, diagnoses: Sequence[Diagnosis]
+    asked: Asked, found: Comparison, diagnoses: Sequence[Diagnosis], decoy: Decoy | None
 ) -> Iterator[str]:
-    unexplained = not diagnoses or not diagnoses[0].complete
+    unexplained = not diagnoses or diagnoses[0].share_left > _NEARLY_ALL
     if not diagnoses:
         yield f"None of the {len(MISTAKES)} known mistakes explains the discrepancy."
+        if decoy and decoy.share_left <= _NEARLY_ALL and len(asked.cases) >= _CASES_FOR_A_LEAD:
+            unexplained = False
+            yield f"As a lead, {decoy.cause} would account for nearly all of it."
     if found.risk.max() > 1 and np.allclose(found.risk / 100, found.truth, rtol=0.2, atol=1e-2):
         yield "The risks look like percentages; give probabilities."
     elif unexplained and not found.criteria.monte_carlo:

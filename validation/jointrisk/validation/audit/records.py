@@ -121,8 +121,6 @@ class Diagnosis:
     """Of the discrepancy, as the ratio of two weighted root mean squares."""
     largest_left: float
     """The largest absolute difference between the results and this mistake's."""
-    complete: bool
-    """Whether noise and rounding can account for what is left."""
     evidence: str
 
 

@@ -20,7 +20,7 @@ from jointrisk.validation.audit.judging import judge
 from jointrisk.validation.audit.records import Audit, Criteria, Fault, Row
 from jointrisk.validation.audit.runs import Merged, merged
 from jointrisk.validation.audit.sample import Sample
-from jointrisk.validation.audit.spread import noise_of
+from jointrisk.validation.audit.spread import noise_of, spreads
 from jointrisk.validation.mistakes.question import RTOL
 
 FALSE_ALARM_RATE = 0.01
@@ -45,7 +45,7 @@ def run_audit(model: Model, everyone: Cohort, table: Results, options: Options) 
         missing, notes = ([], []) if options.partial else missing_rows(table, everyone)
         faults = (*missing, *merge.faults)
         asked, criteria = Asked(model, everyone, merge.results), _criteria(merge, options)
-        rows, draws = screened(asked, criteria)
+        rows, draws = _screened(asked, criteria)
         rows = confirmed(asked, criteria, rows, options.confirm) if rows else rows
         audit = _judged(criteria, rows, faults, options.thresholds)
         audit = replace(audit, notes=(*merge.notes, *notes, *advice.on_faults(faults)))
@@ -65,7 +65,7 @@ def _criteria(merge: Merged, options: Options) -> Criteria:
     )
 
 
-def screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
+def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
     """Return the rows with the numeric engine's values, and the draws that their errors imply."""
     results = asked.results
     rtol = 1e-6 if criteria.monte_carlo else min(max(criteria.rtol / 1e4, 1e-13), RTOL)
@@ -73,7 +73,8 @@ def screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]
     se, draws = results.se, None
     if criteria.monte_carlo:
         expected = np.array([each.value for each in values])
-        noise = noise_of(asked, expected, from_runs=criteria.degrees_of_freedom is not None)
+        spread = spreads(asked, np.abs(results.risk - expected) / (se + 1e-300))
+        noise = noise_of(se, expected, *spread, from_runs=criteria.degrees_of_freedom is not None)
         se, draws = noise.se, noise.draws
     (event,) = asked.model.events
     numbers = results.landmark, results.horizon, results.place, results.risk, results.rounding, se
@@ -109,8 +110,8 @@ def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
     """Add the cause of a failure, or the way out of an open verdict. Neither changes it."""
     found = Comparison.of(audit.criteria, audit.rows, sharpest=True)
     if found.discrepant:
-        diagnoses = diagnose(Sample.of(asked, found))
-        notes = advice.on_discrepancy(asked, found, diagnoses)
+        diagnoses, decoy = diagnose(Sample.of(asked, found))
+        notes = advice.on_discrepancy(asked, found, diagnoses, decoy)
         return replace(audit, diagnoses=diagnoses, notes=(*audit.notes, *notes))
     if audit.criteria.monte_carlo and found.not_ruled_out.max() > audit.criteria.margin:
         factor = advice.more_draws(found)

@@ -27,9 +27,7 @@ class Noise:
     """How many independent draws would give the reported standard errors."""
 
 
-def noise_of(asked: Asked, expected: Floats, *, from_runs: bool) -> Noise:
-    se = asked.results.se
-    sd, skew = spreads(asked, np.abs(asked.results.risk - expected) / (se + 1e-300))
+def noise_of(se: Floats, expected: Floats, sd: Floats, skew: Floats, *, from_runs: bool) -> Noise:
     usable = np.flatnonzero((se > 0) & (sd > 0))
     if not len(usable):
         return Noise(se, None)

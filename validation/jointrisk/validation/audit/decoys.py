@@ -1,0 +1,74 @@
+"""Plain slips without a name. A known mistake is named only if it fits better than these do.
+
+Under noise, one of thousands of quadrature rules will imitate a wrong coefficient well enough.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from jointrisk.cohort import Floats
+from jointrisk.validation.audit.sample import Sample
+from jointrisk.validation.mistakes.grids import Masses
+from jointrisk.validation.mistakes.subjects import Subject
+
+_NUDGE = 0.02
+
+
+@dataclass(frozen=True)
+class Decoy:
+    cause: str
+    share_left: float
+
+
+def _with_markers_terms(one: Subject, scale: float, delay: float) -> Floats:
+    def masses(start: float, length: float) -> Masses:
+        times, weights = one.fine(start, length)
+        of_markers = one.smooth((times - delay).clip(0))[:, 1:].sum(axis=1)
+        return Masses.of(weights, one.terms(times)[:, 0] + scale * of_markers)
+
+    ahead = [masses(one.landmark, horizon) for horizon in one.horizons]
+    return one.risk_given(masses(0.0, one.landmark), ahead)
+
+
+def _step(one: Subject) -> float:
+    return _NUDGE * float(one.horizons.max())
+
+
+_SLIPS: Mapping[str, Callable[[Subject], Floats]] = {
+    "a wrong level of the hazard": lambda one: one.risk_given(
+        one.past.times(1 + _NUDGE), [window.times(1 + _NUDGE) for window in one.ahead]
+    ),
+    "wrong alphas": lambda one: _with_markers_terms(one, 1 + _NUDGE, 0.0),
+    "a wrong lag": lambda one: _with_markers_terms(one, 1.0, _step(one)),
+    "a shifted landmark": lambda one: replace(
+        one, landmark=max(one.landmark - _step(one), 0.0) or one.landmark + _step(one)
+    ).right(),
+    "horizons of a wrong length": lambda one: replace(
+        one, horizons=one.horizons * (1 - _NUDGE)
+    ).right(),
+}
+
+
+def best_decoy(sample: Sample) -> Decoy:
+    return min(_decoys(sample), key=lambda decoy: decoy.share_left)
+
+
+def _decoys(sample: Sample) -> Iterator[Decoy]:
+    """Fit the size of each slip, taking its effect on log(-log(1 - risk)) to be proportional."""
+
+    def least(risks: Callable[[float], Floats]) -> float:
+        found = minimize_scalar(lambda size: sample.share_left(risks(size)), bracket=(0.0, 0.1))  # type: ignore[arg-type]
+        return float(np.fmin(found.fun, 1))
+
+    def along(nudged: Floats) -> float:
+        change = np.nan_to_num(np.log(np.log1p(-nudged) / base), posinf=0, neginf=0) / _NUDGE
+        return least(lambda size: -np.expm1(np.log1p(-right) * np.exp(size * change)))
+
+    question = sample.question
+    right, base = question.right[:, 0].clip(0, 1), np.log1p(-question.each(Subject.right))
+    yield Decoy("a factor on the risks", least(lambda size: right * np.exp(size)))
+    for cause, slip in _SLIPS.items():
+        yield Decoy(cause, along(question.each(slip)))
