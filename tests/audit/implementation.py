@@ -11,7 +11,7 @@ from itertools import pairwise, product
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
-from scipy.optimize import minimize
+from scipy.optimize import approx_fprime, minimize
 from scipy.special import ndtri
 from scipy.stats.qmc import Sobol
 
@@ -39,7 +39,7 @@ def normal_grid(size):
 
 @cache
 def normal_points(size):
-    return ndtri(Sobol(size, seed=1).random(2**13)), np.ones(2**13)
+    return ndtri(Sobol(size, seed=1).random(2**14)), np.ones(2**14)
 
 
 def changed(model, **fields):
@@ -197,9 +197,19 @@ def at_mean(one, horizons, updated=1):
 
 
 def median(one, horizons):
-    z, weights = one.weighted(one.past(), normal_points)
-    risks = one.risks_at(z, horizons)
-    return [np.quantile(each, 0.5, weights=weights, method="inverted_cdf") for each in risks]
+    """Quasi-random points, with their most even coordinate along the steepest rise of the risk."""
+    past, size = one.past(), one.model.effect_count
+    points, equal = normal_points(size)
+    medians = []
+    for horizon in horizons:
+        window = one.cumulative(one.landmark, one.landmark + horizon)
+        rise = approx_fprime(one.mode(past), window, 1e-6)
+        axes = np.linalg.qr(np.column_stack([rise, np.eye(size)]))[0]
+        z, weights = one.weighted(past, lambda _, axes=axes: (points @ axes.T, equal))
+        order = np.argsort(cumulative := window(z))
+        middle = np.interp(0.5, np.cumsum(weights[order]) - weights[order] / 2, cumulative[order])
+        medians.append(-np.expm1(-middle))
+    return medians
 
 
 def undivided(one, horizons):

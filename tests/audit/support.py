@@ -8,7 +8,7 @@ import pandas as pd
 import jointrisk
 from tests.shell.support import CASES
 
-PBC = pd.read_csv(CASES / "pbc" / "patients.csv", dtype={"id": str}, float_precision="round_trip")
+PBC = pd.read_csv(CASES / "pbc" / "patients.csv", dtype={"id": str})
 FEW = PBC[PBC["id"].isin(PBC["id"].unique()[:8])]
 
 

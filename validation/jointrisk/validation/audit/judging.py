@@ -27,9 +27,11 @@ def judge(
     """A failure outranks an open question. The rows are in order of patient, landmark, horizon."""
     findings = list(_completeness(faults))
     if rows:
-        found = Comparison.of(criteria, rows)
+        found = trusted = Comparison.of(criteria, rows)
+        if any(row.engines_disagree for row in rows):
+            trusted = Comparison.of(criteria, [row for row in rows if row.reference])
         with np.errstate(all="ignore"):
-            findings += _monte_carlo(found) if criteria.monte_carlo else _deterministic(found)
+            findings += _monte_carlo(trusted) if criteria.monte_carlo else _deterministic(trusted)
             findings += [*_falls(found, rows), _engines(found, rows)]
     verdicts = {finding.verdict for finding in findings}
     if "fail" in verdicts:
@@ -133,5 +135,8 @@ def _engines(found: Comparison, rows: Sequence[Row]) -> Finding:
             f"The first is {located(rows[undecided[0]])}."
         )
     if disputed := [row for row in rows if row.engines_disagree]:
-        doubts.append(f" They disagree on {located(disputed[0])}; please report this as a bug.")
+        doubts.append(
+            f" They disagree on {located(disputed[0])}, so only the confirmed rows were judged. "
+            "Please report this as a bug."
+        )
     return Finding("engines", "inconclusive" if doubts else "pass", text + "".join(doubts))

@@ -21,9 +21,9 @@ from jointrisk.validation.audit.records import Audit, Criteria, Fault, Row
 from jointrisk.validation.audit.runs import Merged, merged
 from jointrisk.validation.audit.sample import Sample
 from jointrisk.validation.audit.spread import noise_of, spreads
-from jointrisk.validation.mistakes.question import RTOL
 
 FALSE_ALARM_RATE = 0.01
+_CHEAP_EFFECTS = 2
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,19 @@ def _criteria(merge: Merged, options: Options) -> Criteria:
     )
 
 
+def _screening_rtol(model: Model, criteria: Criteria) -> float:
+    """More digits than the verdict needs are worth reporting only while they cost little."""
+    if criteria.monte_carlo:
+        return 1e-6
+    needed = min(max(criteria.rtol / 100, 1e-14), 1e-8)
+    return min(needed, 1e-12) if model.effect_count <= _CHEAP_EFFECTS else needed
+
+
 def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
     """Return the rows with the numeric engine's values, and the draws that their errors imply."""
     results = asked.results
-    rtol = 1e-6 if criteria.monte_carlo else min(max(criteria.rtol / 1e4, 1e-13), RTOL)
-    values = asked.risks(NumericEngine(asked.model, rtol), asked.cases)
+    engine = NumericEngine(asked.model, _screening_rtol(asked.model, criteria))
+    values = asked.risks(engine, asked.cases)
     se, draws = results.se, None
     if criteria.monte_carlo:
         expected = np.array([each.value for each in values])
@@ -109,7 +117,7 @@ def _judged(
 def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
     """Add the cause of a failure, or the way out of an open verdict. Neither changes it."""
     found = Comparison.of(audit.criteria, audit.rows, sharpest=True)
-    if found.discrepant:
+    if found.discrepant and audit.verdict == "fail":
         diagnoses, decoy = diagnose(Sample.of(asked, found))
         notes = advice.on_discrepancy(asked, found, diagnoses, decoy)
         return replace(audit, diagnoses=diagnoses, notes=(*audit.notes, *notes))

@@ -12,10 +12,10 @@ from jointrisk.validation.mistakes.subjects import Subject
 from jointrisk.validation.mistakes.unit import Mistake, Variant
 
 
-def ahead_only(question: Question, changed: Question, *, updated: bool = True) -> Floats:
+def ahead_only(question: Question, changed: Question) -> Floats:
     """Take the weights of b from the true hazard, and the risk from the changed one."""
     pairs = zip(question.subjects, changed.subjects, strict=True)
-    return np.array([wrong.risk_given(right.past.times(updated)) for right, wrong in pairs])
+    return np.array([wrong.risk_given(right.past) for right, wrong in pairs])
 
 
 def _swap(used: AssociationType, meant: AssociationType, description: str) -> Mistake:

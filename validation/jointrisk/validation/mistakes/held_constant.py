@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from math import prod
 from typing import get_args
 
 import numpy as np
@@ -62,8 +63,39 @@ def _throughout(types: Collection[AssociationType], question: Question) -> Float
     return _carried(question, types).right[:, 0]
 
 
-def _ahead(types: Collection[AssociationType], updated: bool, question: Question) -> Floats:
-    return ahead_only(question, _carried(question, types), updated=updated)
+def _steps(kind: AssociationType, visited: Floats, values: Floats, times: Floats) -> Floats:
+    """Return this feature of the step function through one patient's measurements."""
+    if not len(values):
+        return np.full(len(times), np.nan)
+    starts = np.append(0, visited[1:])
+    held = values[np.searchsorted(starts, times, side="right") - 1]
+    area = (times[:, None].clip(max=np.append(visited[1:], np.inf)) - starts).clip(0) @ values
+    average = np.where(times > 0, area / times, held)
+    by_kind: dict[AssociationType, Floats] = {
+        "value": held,
+        "slope": 0 * held,
+        "cumulative": area,
+        "average": average,
+    }
+    return by_kind[kind]
+
+
+def _in_steps(question: Question) -> Floats:
+    model, risks = question.model, []
+    for at, one in enumerate(question.subjects):
+        own = question.cohort.part(at, at + 1)
+        for horizon in one.horizons:
+            times, weights = one.fine(one.landmark, horizon)
+            log_hazard = one.terms(times)[:, 0, 0]
+            for link in model.events[0].associations:
+                alpha = sum(
+                    value * prod(own.covariates[name][0, k] for name, k in column.covariates)
+                    for column, value in model.weighted_columns({link.by: link.alpha})
+                )
+                visits, lagged = own.visits[link.marker], (times - link.lag).clip(0)
+                log_hazard += alpha * _steps(link.type, visits.time, visits.value, lagged)
+            risks.append(-np.expm1(-weights @ np.exp(log_hazard)))
+    return np.reshape(risks, (len(question.cohort), -1))
 
 
 FROZEN_HAZARD = Mistake(
@@ -84,8 +116,11 @@ LAST_VALUE_CARRIED_FORWARD = Mistake(
     (
         Variant("a flat trajectory", partial(_throughout, get_args(AssociationType))),
         Variant("for the value only", partial(_throughout, ["value"])),
-        Variant("for the value only, after the landmark", partial(_ahead, ["value"], True)),
-        Variant("for the value only, b given the history", partial(_ahead, ["value"], False)),
+        Variant(
+            "for the value only, after the landmark",
+            lambda question: ahead_only(question, _carried(question, ["value"])),
+        ),
+        Variant("each measurement until the next", _in_steps),
     ),
     applies=lambda question: (
         bool(question.model.events[0].associations)

@@ -15,7 +15,7 @@ _GIVEN: dict[Given, str] = {
     "survival": "b given the history and survival",
     "history": "b given the history alone",
 }
-_LINE = even_axis(6.0, 0.06)
+_LINE = even_axis(6.0, 0.03)
 
 
 def _plug_in(at: Centre, given: Given, question: Question) -> Floats:
@@ -29,7 +29,7 @@ def _median_risk(past: Masses, window: Masses) -> float:
     length = np.linalg.norm(gradient)
     if not length > 0:
         return float(Grid.around(past, [window]).risks([window])[0])
-    grid = Grid.around(past, [window], 1e-3, line=(gradient / length, _LINE))
+    grid = Grid.around(past, [window], 1e-5, line=(gradient / length, _LINE))
     level = np.log(grid.total(window))
     if not np.isfinite(level + grid.weights).all():
         return np.nan
