@@ -22,14 +22,15 @@ def rounding_of(cells: Cells, values: Floats) -> Floats:
     rounding = np.zeros(len(values))
     present = ~np.isnan(values)
     texts = [str(cell).replace("\N{MINUS SIGN}", "-") for cell in cells[present]]
-    if all(text.lstrip("+-") in ("0", "1", "0.0", "1.0") for text in texts):
+    if not texts:
         return rounding
     numbers = _as_meant(texts)
     last_place = min(int(number.as_tuple().exponent) for number in numbers)
     most_digits = max(len(number.as_tuple().digits) for number in numbers)
     places = [max(last_place, n.adjusted() - most_digits + 1) if n else last_place for n in numbers]
-    # No probability is rounded to tens, whatever 0e+400 says.
-    rounding[present] = 10.0 ** np.minimum(places, 0) / 2
+    # R prints a column of exact zeros as 0, which is not a probability rounded to a whole number.
+    coarsest = -1 if len(set(numbers)) == 1 else 0
+    rounding[present] = 10.0 ** np.minimum(places, coarsest) / 2
     return rounding
 
 

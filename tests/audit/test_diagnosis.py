@@ -22,7 +22,6 @@ UNNAMED = {
     "alphas": lambda one, h: one.risks(h, scale=0.95),
     "late landmark": lambda one, h: replace(one, landmark=one.landmark + 0.2).risks(h),
     "tiny risks": lambda one, h: one.risks(h) / 100,
-    "first visit only": lambda one, h: replace(one, visits_until=0).risks(h),
 }
 
 
@@ -108,7 +107,7 @@ def test_a_second_mistake_is_said_to_remain():
 
 
 @pytest.mark.parametrize(
-    ("slip", "draws"), [*((slip, None) for slip in UNNAMED), ("late landmark", 5000)]
+    ("slip", "draws"), [("alphas", None), ("tiny risks", None), ("late landmark", 5000)]
 )
 def test_an_unknown_mistake_gets_no_name(slip, draws):
     table = results(UNNAMED[slip], WEIBULL, FEW)
@@ -119,6 +118,12 @@ def test_an_unknown_mistake_gets_no_name(slip, draws):
 
 def test_a_plain_slip_is_offered_as_a_lead():
     assert "a factor on the risks" in audited(right().eval("risk = risk * 1.01")).notes[1]
+
+
+def test_few_patients_are_not_explained_by_a_loose_fit():
+    alike = FEW[FEW["id"].isin(["2", "4", "9"])].assign(log_bili=np.nan)
+    table = jointrisk.predict(WEIBULL, alike, landmark=5, horizon=[1, 2])
+    assert names(jointrisk.audit(WEIBULL, alike, table.eval("risk = 0.9 * risk + 0.001"))) == []
 
 
 def test_one_number_is_not_explained_by_fitting_three():

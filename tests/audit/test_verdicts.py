@@ -82,7 +82,7 @@ def test_the_reference_decides_what_screening_leaves_open(monkeypatch):
 
 def test_it_says_when_the_reference_is_out_of_reach(monkeypatch):
     monkeypatch.setattr(confirming, "WORK_LIMIT", 1)
-    assert "None was confirmed" in audited(right()).findings[-1].text
+    assert as_text(audited(right())).startswith("verdict: pass, by the numeric engine alone")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_it_says_when_the_reference_is_out_of_reach(monkeypatch):
         ("%.3g", "pass"),
         ("%.2e", "pass"),
         ("%.2f", "inconclusive"),
-        ("%.0f", "fail"),
+        ("%.0f", "inconclusive"),
     ],
 )
 def test_few_digits_are_judged_on_those_digits(spelling, verdict):
@@ -100,6 +100,12 @@ def test_few_digits_are_judged_on_those_digits(spelling, verdict):
     audit = audited(table.assign(risk=[spelling % risk for risk in table["risk"]]))
     assert audit.verdict == verdict
     assert ("on the printed digits" in as_text(audit)) == (verdict == "pass")
+
+
+def test_zeros_fail_unless_they_may_be_rounded():
+    assert audited(right().assign(risk=0)).verdict == "fail"
+    assert audited(right(horizon=0.01).assign(risk=0)).verdict == "inconclusive"
+    assert audited(right(horizon=0)).verdict == "pass"
 
 
 def test_one_unit_of_the_last_printed_digit_fails():

@@ -55,7 +55,7 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
 def on_faults(faults: Sequence[Fault]) -> Iterator[str]:
     kinds = {fault.kind for fault in faults}
     if "missing" in kinds:
-        yield "If rows were left out on purpose, audit those present with the option `partial`."
+        yield "If rows were left out on purpose, audit those present with --partial (partial=True)."
     if "repeated" in kinds:
         yield "If the repeats are runs of a simulation, tell them apart with a column `run`."
 

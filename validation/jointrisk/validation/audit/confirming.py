@@ -38,9 +38,8 @@ def confirmed(asked: Asked, criteria: Criteria, screened: Sequence[Row], count: 
 def _errors_needed(found: Comparison) -> list[float]:
     """Small enough to keep each row on its side of the limit, and to leave the noise as it is."""
     room = np.where(found.undecided, found.allowed / 1e4, np.abs(found.allowed - found.distance))
-    needs: list[float] = (
-        np.where(found.se > 0, np.minimum(room, found.se / 10), room) / 4
-    ).tolist()
+    room = np.where((found.se > 0) & ~found.outside, np.minimum(room, found.se / 10), room)
+    needs: list[float] = (room / 4).tolist()
     return needs
 
 

@@ -15,6 +15,7 @@ from jointrisk.validation.mistakes import MISTAKES, Mistake, Variant
 
 _MOST_LEFT_AS_NOISE, _MOST_LEFT_AS_ROUNDING = 0.6, 0.8
 """Shares of the discrepancy, for a mistake against which the results would not fail."""
+_CASES_FOR_EACH_FITTED, _MOST_LEFT_IF_OVERFITTED = 3, 1e-3
 _MOST_RELATIVE_MISFIT = 0.5
 """Risks that are all far too low are not explained by a mistake that makes them 0."""
 _COINCIDENCES = 200
@@ -75,12 +76,17 @@ def _explaining(sample: Sample, mistake: Mistake, variants: tuple[Variant, ...])
         if not share <= most_if_quiet:
             continue
         quiet = sample.within_noise(risks)
-        most = most_if_quiet if quiet else variant.most_left
+        most = most_if_quiet if quiet else _most_left(sample, variant)
         by_chance = _COINCIDENCES * variant.chosen_from * sample.chance_of(risks, variant.fitted)
         near = sample.typical_relative_misfit(risks) <= _MOST_RELATIVE_MISFIT
         if share <= most and by_chance <= 1 and near:
             score = _score(sample, share, variant.fitted, variant.chosen_from)
             yield Fit(mistake, variant, risks, share, quiet, score)
+
+
+def _most_left(sample: Sample, variant: Variant) -> float:
+    overfitted = len(sample.question.cohort) < _CASES_FOR_EACH_FITTED * variant.fitted
+    return _MOST_LEFT_IF_OVERFITTED if overfitted else variant.most_left
 
 
 def _described(sample: Sample, ranked: list[Fit]) -> Iterator[Diagnosis]:

@@ -50,7 +50,7 @@ def _deterministic(found: Comparison) -> Iterator[Finding]:
     criteria, outside = found.criteria, int(found.outside.sum())
     coarse = found.rounding > found.tolerance / 2
     # A risk of exactly 0 has no digits to lose.
-    limited = coarse & (found.truth > 0)
+    limited = coarse & (found.truth > 0) & (found.distance + found.error > found.tolerance)
     allowance = f"rtol {criteria.rtol:g}, atol {criteria.atol:g}"
     allowance += ", plus half a unit of the last printed digit" * bool(limited.any())
     rows = counted(len(found.risk), "row")
@@ -58,7 +58,7 @@ def _deterministic(found: Comparison) -> Iterator[Finding]:
         f"{outside:,} of {rows} {'is' if outside == 1 else 'are'} out of tolerance ({allowance})."
     )
     yield Finding("tolerance", "fail" if outside else "pass", text)
-    if not limited.any():
+    if not limited.any() or outside:
         return
     positive = found.truth > 0
     digits = np.floor(np.log10(found.truth / (2 * found.rounding))).clip(-1) + 1

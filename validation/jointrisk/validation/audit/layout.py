@@ -31,11 +31,13 @@ def as_text(audit: Audit) -> str:
 
 
 def _qualifier(audit: Audit) -> str:
-    if audit.verdict == "pass" and audit.criteria.monte_carlo:
-        return f", to within {audit.criteria.margin:g}"
-    if audit.verdict == "pass" and any(f.name == "printed digits" for f in audit.findings):
-        return ", on the printed digits"
-    return ""
+    passed, names = audit.verdict == "pass", {finding.name for finding in audit.findings}
+    unconfirmed = "engines" in names and not any(row.reference for row in audit.rows)
+    return (
+        f", to within {audit.criteria.margin:g}" * (passed and "margin" in names)
+        + ", on the printed digits" * (passed and "printed digits" in names)
+        + ", by the numeric engine alone" * unconfirmed
+    )
 
 
 def _paragraph(lead: str, text: str) -> list[str]:
