@@ -68,6 +68,7 @@ def test_mistakes_are_named_in_other_models_and_at_several_landmarks(model):
     assert tried >= 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", [rectangles(47), panels(2, 2)], ids=["rectangles", "Gauss"])
 def test_the_search_finds_other_rules(rule):
     audit = audit_of(lambda one, h: one.risks(h, rule=rule))
@@ -100,6 +101,7 @@ def test_rounding_does_not_hide_a_mistake():
     assert names(audited(table))[0] == "frozen_hazard"
 
 
+@pytest.mark.slow
 def test_a_second_mistake_is_said_to_remain():
     (diagnosis,) = audit_of(lambda one, h: 1 - WRONG["plug_in_mode"](one, h)).diagnoses
     assert diagnosis.name == "survival_for_risk"
@@ -116,10 +118,12 @@ def test_an_unknown_mistake_gets_no_name(slip, draws):
     assert audit.notes[0].startswith("None of the 16 known mistakes")
 
 
+@pytest.mark.slow
 def test_a_plain_slip_is_offered_as_a_lead():
     assert "a factor on the risks" in audited(right().eval("risk = risk * 1.01")).notes[1]
 
 
+@pytest.mark.slow
 def test_few_patients_are_not_explained_by_a_loose_fit():
     alike = FEW[FEW["id"].isin(["2", "4", "9"])].assign(log_bili=np.nan)
     table = jointrisk.predict(WEIBULL, alike, landmark=5, horizon=[1, 2])

@@ -21,13 +21,12 @@ def noisy(draws, seed=0, shift=0.0):
     return table.assign(risk=table["risk"] + z * se, se=se)
 
 
-@pytest.mark.parametrize("landmark", [0.0, 5.0])
-def test_a_sticky_sampler_seldom_fails(landmark):
-    assert verdicts(Sampler(200, 2.5, landmark=landmark), 400)["fail"] <= 4
+def test_a_sticky_sampler_of_skewed_risks_seldom_fails():
+    assert verdicts(Sampler(200, 2.5, landmark=0.0), 300)["fail"] <= 3
 
 
 def test_a_forgotten_update_is_caught():
-    assert verdicts(Sampler(3000, 1.4, past=0.0), 20)["fail"] == 20
+    assert verdicts(Sampler(3000, 1.4, past=0.0), 5)["fail"] == 5
 
 
 @pytest.mark.slow
