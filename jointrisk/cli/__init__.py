@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from jointrisk.cli.audit import audit
+from jointrisk.cli.conformance import add_conformance_commands
 from jointrisk.cli.example import example
 from jointrisk.cli.predict import predict
 from jointrisk.cli.running import run
@@ -12,6 +14,8 @@ from jointrisk.cli.validate import validate
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(predict)
+app.command()(audit)
+add_conformance_commands(app)
 app.command()(validate)
 app.command()(example)
 app.command()(schema)
@@ -34,7 +38,8 @@ def _program(
 ) -> None:
     """Dynamic predictions from fitted joint models, with a stated numerical error.
 
-    Exit status: 0 success, 1 a check failed, 2 bad input or usage, 3 accuracy not reached.
+    Exit status: 0 success, 1 a check failed, 2 bad input or usage, 3 inconclusive or accuracy not
+    reached.
     """
 
 
