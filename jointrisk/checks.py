@@ -14,17 +14,6 @@ from jointrisk.model import LogBSpline, Model, as_written
 Choice = TypeVar("Choice", bound=str)
 
 
-def require_supported(model: Model, source: str = "model") -> None:
-    """Refuse what a model file can describe but the engines cannot compute."""
-    if len(model.events) > 1:
-        raise InputError(f"{source}: events: competing risks are not supported yet; give one event")
-    for index, marker in enumerate(model.markers):
-        if marker.family != "gaussian":
-            raise InputError(
-                f"{source}: markers[{index}].family: {marker.family} markers are not supported yet"
-            )
-
-
 def one_of(option: str, value: object, choices: Sequence[Choice]) -> Choice:
     for choice in choices:
         if isinstance(value, str) and value == choice:

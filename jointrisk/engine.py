@@ -43,7 +43,7 @@ class Trajectories:
 
 @dataclass(frozen=True)
 class Hazards:
-    """h0, h, and H and S from time 0, each as (patient, event, time)."""
+    """h0, h, and H from 0, as (patient, event, time). S is from all events: (patient, 1, time)."""
 
     baseline_hazard: Computed
     hazard: Computed

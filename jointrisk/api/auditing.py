@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from jointrisk.api.engines import supported_model
+from jointrisk.api.engines import named_model
 from jointrisk.api.inputs import Numbers
 from jointrisk.checks import count_up_to, finite_numbers, number_between, require_baseline
 from jointrisk.errors import OptionError
@@ -52,7 +52,7 @@ def audit(
     )
     if not sources:
         raise OptionError("results", "needs at least one table")
-    checked, name = supported_model(model)
+    checked, name = named_model(model)
     everyone = read_patients(checked, patients, math.inf)
     table = read_results(checked, sources, everyone.ids)
     latest = max(zip(table.landmark.tolist(), table.horizon.tolist(), strict=True), key=sum)

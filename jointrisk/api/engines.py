@@ -7,13 +7,7 @@ from typing import Literal, get_args
 
 from immutabledict import immutabledict
 
-from jointrisk.checks import (
-    count_up_to,
-    number_between,
-    one_of,
-    require_baseline,
-    require_supported,
-)
+from jointrisk.checks import count_up_to, number_between, one_of, require_baseline
 from jointrisk.engine import Engine
 from jointrisk.errors import OptionError
 from jointrisk.model import Model, ModelSource, load_model
@@ -44,12 +38,11 @@ class Setup:
         require_baseline(self.model, start, end, beyond, self.source)
 
 
-def supported_model(source: ModelSource) -> tuple[Model, str]:
+def named_model(source: ModelSource) -> tuple[Model, str]:
     """Return the model, and what messages call it."""
-    model = load_model(source)
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "model"
-    require_supported(model, name)
-    return model, name
+    return load_model(source), os.fspath(source) if isinstance(
+        source, str | os.PathLike
+    ) else "model"
 
 
 def set_up(model: ModelSource, engine: EngineName, rtol: float | None, digits: int | None) -> Setup:
@@ -59,7 +52,7 @@ def set_up(model: ModelSource, engine: EngineName, rtol: float | None, digits: i
     if engine == "reference" and rtol is not None:
         raise OptionError("rtol", "applies to the numeric engine; the reference takes digits")
     accuracy = _checked_rtol(rtol) if engine == "numeric" else _checked_digits(digits)
-    return Setup(*supported_model(model), engine, accuracy)
+    return Setup(*named_model(model), engine, accuracy)
 
 
 def _checked_rtol(rtol: float | None) -> float:

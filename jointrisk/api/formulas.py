@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from jointrisk.api.engines import supported_model
-from jointrisk.model import ModelSource
+from jointrisk.model import ModelSource, load_model
 
 if TYPE_CHECKING:
     from jointrisk.reference import Derivation
@@ -13,4 +12,4 @@ def derive(model: ModelSource, symbolic: bool = False) -> "Derivation":
     """Return the model's formulas as SymPy expressions, with its numbers or with symbols."""
     from jointrisk import reference
 
-    return reference.derive(supported_model(model)[0], symbolic=symbolic)
+    return reference.derive(load_model(model), symbolic=symbolic)

@@ -31,10 +31,10 @@ def layers(
 ) -> pd.DataFrame:
     """Return the steps from a known b to survival, for recomputing a risk by hand.
 
-    The quantities are m, slope and integral for each marker, and h0, h, H and S for each event;
-    integral, H and S run from time 0. `effects` is one b for everyone, or a table with one row for
-    each patient. The columns are id, time, quantity, name (of the marker or event), value, error,
-    error_kind and status.
+    The quantities are m, slope and integral for each marker, h0, h and H for each event, and S,
+    the survival from all events; integral, H and S run from time 0. `effects` is one b for
+    everyone, or a table with one row for each patient. The columns are id, time, quantity, name
+    (of the marker or event), value, error, error_kind and status.
     """
     setup = set_up(model, engine, rtol, digits)
     grid = checked_times("times", times)
@@ -56,7 +56,8 @@ def layers(
     parts = []
     for quantity in asked:
         owners = setup.model.markers if quantity in OF_MARKERS else setup.model.events
-        names = along(1, [owner.name for owner in owners], 3)
+        labels = [owner.name for owner in owners]
+        names = along(1, [" or ".join(labels)] if quantity == "S" else labels, 3)
         parts.append(
             columns_of({**keys, "quantity": quantity, "name": names}, "value", found[quantity])
         )

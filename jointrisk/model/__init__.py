@@ -24,6 +24,7 @@ from jointrisk.model.parts import (
     AssociationType,
     CategoryCovariate,
     Event,
+    Family,
     Marker,
     NumberCovariate,
 )
@@ -39,6 +40,7 @@ __all__ = [
     "Constant",
     "Event",
     "Factor",
+    "Family",
     "Gompertz",
     "LinearSpline",
     "LogBSpline",

@@ -53,11 +53,14 @@ class CategoryCovariate(Part):
 Covariate = Annotated[NumberCovariate | CategoryCovariate, Field(discriminator="type")]
 
 
+Family = Literal["gaussian", "bernoulli", "poisson"]
+
+
 class Marker(Part):
     """A latent trajectory m(t) = (fixed columns)·beta + (random columns)·b, and its noise."""
 
     name: Name
-    family: Literal["gaussian", "bernoulli", "poisson"] = "gaussian"
+    family: Family = "gaussian"
     sigma: Positive | None = None
     fixed: Named[Many[Number]]
     random: Many[str]

@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.errors import InputError, InputWarning, OptionError
-from jointrisk.model import CategoryCovariate, Model
+from jointrisk.model import CategoryCovariate, Marker, Model
 from jointrisk.tables.effects import EffectTable
 from jointrisk.tables.reading import TableSource, read_table
 from jointrisk.tables.table import Layout, Table
 
 Cell = TypeVar("Cell", bound=np.generic)
+
+MAX_COUNT = 10**9
+_A_COUNT = f"a whole number from 0 to {MAX_COUNT:,}"
 
 NO_VISITS = Visits(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
@@ -32,7 +35,7 @@ def read_patients(model: Model, source: TableSource, landmark: float | str) -> C
     by_landmark = time <= landmarks[patient]
     visits = {}
     for marker in markers:
-        value = table.numbers(marker)
+        value = _measurements(table, model.marker(marker))
         measured = ~np.isnan(value)
         table.refuse(measured & np.isnan(time), "time", f"is missing, but {marker!r} is measured")
         rows = np.flatnonzero(measured & by_landmark)
@@ -65,6 +68,15 @@ def read_covariates(
     chosen = _patients_with_effects(table.source, ids, effects) if effects else np.arange(len(ids))
     covariates = {name: columns[chosen] for name, columns in covariates.items()}
     return Cohort(ids[chosen], landmarks[chosen], covariates, visits)
+
+
+def _measurements(table: Table, marker: Marker) -> Floats:
+    value = table.numbers(marker.name, logical=marker.family == "bernoulli")
+    if marker.family != "gaussian":
+        most, wanted = (1, "0 or 1") if marker.family == "bernoulli" else (MAX_COUNT, _A_COUNT)
+        wrong = (value < 0) | (value > most) | (value % 1 > 0)
+        table.refuse(wrong, marker.name, f"{{}} is not {wanted}, as a {marker.family} marker needs")
+    return value
 
 
 def _layout(model: Model, landmark: float | str, measured: list[str]) -> Layout:

@@ -85,10 +85,18 @@ class Table:
     def quoted(self, row: int | np.integer[Any], column: str) -> str:
         return f"{self.columns[column].item(int(row))!r:.60}"
 
-    def numbers(self, column: str) -> Floats:
-        """Return the nearest float64 to each cell, and NaN where the cell is missing."""
+    def numbers(self, column: str, *, logical: bool = False) -> Floats:
+        """Return the nearest float64 to each cell, and NaN where the cell is missing.
+
+        With `logical`, true and false in any case are 1 and 0.
+        """
         cells = self.columns[column]
-        values = self._parsed(column) if cells.dtype.kind == "T" else cells.astype(np.float64)
+        if logical and cells.dtype.kind == "T":
+            word = np.strings.lower(cells)
+            cells = np.where(word == "true", "1", np.where(word == "false", "0", cells))
+        values = (
+            self._parsed(column, cells) if cells.dtype.kind == "T" else cells.astype(np.float64)
+        )
         self.refuse(np.isinf(values), column, "{} is not a finite number")
         return values + 0.0  # -0.0 would tie with 0.0 in a sort and yet have other bits
 
@@ -143,8 +151,7 @@ class Table:
             positions += found
         return np.array(positions, dtype=np.intp)[codes]
 
-    def _parsed(self, column: str) -> Floats:
-        cells = self.columns[column]
+    def _parsed(self, column: str, cells: Cells) -> Floats:
         present = np.logical_and.reduce([cells != mark for mark in MISSING])
         values = np.full(len(cells), np.nan)
         try:

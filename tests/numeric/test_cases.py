@@ -8,20 +8,21 @@ import pytest
 from jointrisk import predict
 from tests.reference.helpers import CASES
 
-HARD, PBC = (
-    sorted(path.parent for path in CASES.glob(f"{kind}/*/model.json")) for kind in ("hard", "pbc")
+HARD, PBC, WIDE = (
+    sorted(path.parent for path in CASES.glob(f"{kind}/*/model.json"))
+    for kind in ("hard", "pbc", "wide")
 )
 
 
 def test_no_case_is_missing():
-    assert (len(HARD), len(PBC)) == (25, 7)
+    assert (len(HARD), len(PBC), len(WIDE)) == (25, 7, 3)
 
 
 @pytest.mark.parametrize("rtol", [1e-12, 1e-7, 1e-3])
-@pytest.mark.parametrize("folder", HARD + PBC, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", HARD + PBC + WIDE, ids=lambda folder: folder.name)
 def test_a_case_is_met_within_the_stated_error(folder, rtol):
     expected = pd.read_csv(folder / "expected.csv", dtype=str)
-    patients = (folder if folder in HARD else folder.parent) / "patients.csv"
+    patients = (folder.parent if folder in PBC else folder) / "patients.csv"
     found = predict(
         folder / "model.json",
         patients,

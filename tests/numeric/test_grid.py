@@ -6,6 +6,7 @@ import pytest
 from jointrisk.numeric import averaging, grid_sums
 from jointrisk.numeric.averaging import average_moments, average_risks
 from jointrisk.numeric.mode import find_mode
+from jointrisk.numeric.potential import Potential
 from jointrisk.numeric.survivors import Survivors
 
 NODES = 2
@@ -25,13 +26,18 @@ def made_up(rows, rank, strongest, past_levels=(-30, -8, -3, -1, 1, 3)):
     return centred(levels, slopes)
 
 
+def mode_of(levels, slopes, start, precision):
+    return find_mode([Potential(levels, slopes, np.zeros_like(levels))], start, precision)
+
+
 def centred(levels, slopes):
     start = np.zeros((len(levels), slopes.shape[2]))
-    centre = find_mode(levels[:, :NODES], slopes[:, :NODES], start, 1e-2)
+    centre = mode_of(levels[:, :NODES], slopes[:, :NODES], start, 1e-2)
     axes = np.linalg.eigh(slopes.swapaxes(1, 2) @ slopes)[1][..., ::-1]
     levels = levels + (slopes @ centre[..., None])[..., 0]
     turned = (centre[:, None] @ axes)[:, 0]
-    return Survivors(levels, (slopes @ axes).swapaxes(1, 2), turned, axes, np.arange(4) * NODES)
+    edges, one_event = np.arange(4) * NODES, np.ones((3 * NODES, 1), dtype=bool)
+    return Survivors(levels, (slopes @ axes).swapaxes(1, 2), turned, axes, edges, one_event)
 
 
 def plain_sums(found, row):
@@ -51,7 +57,7 @@ def test_the_sums_match_a_plain_grid_in_blocks_of_any_size(block, monkeypatch):
     monkeypatch.setattr(grid_sums, "_BLOCK", block)
     found = made_up(12, 2, 0.7)
     risks, moments = zip(*(plain_sums(found, row) for row in range(len(found))), strict=True)
-    np.testing.assert_allclose(average_risks(found, 1e-13).values, risks, rtol=2e-13)
+    np.testing.assert_allclose(average_risks(found, 1e-13).values[..., 0], risks, rtol=2e-13)
     np.testing.assert_allclose(average_moments(found, 1e-13).values, moments, rtol=0, atol=2e-13)
 
 
@@ -64,7 +70,7 @@ def test_the_estimate_holds_and_is_not_uselessly_wide(average, rank, rows, stron
         coarse = average(found, target)
         true = np.abs(coarse.values - exact) / (exact if average is average_risks else 1)
         # What the two results differ by through rounding alone is not the grid's error.
-        strain = np.maximum(true.max(axis=1) - 2e-13, 0) / coarse.error
+        strain = np.maximum(true.reshape(rows, -1).max(axis=1) - 2e-13, 0) / coarse.error
         assert not coarse.over_budget.any()
         assert coarse.error.max() <= target
         assert 1e-4 < strain.max() < 0.25
@@ -96,7 +102,7 @@ def test_an_axis_gets_nodes_by_its_strength_and_one_plan_is_enough(plans):
 def test_a_plan_is_made_again_when_the_sums_show_that_it_guessed_wrong(plans, monkeypatch):
     found = centred(np.array([[-3.0] * NODES + [-60.0] * 2 * NODES]), np.tile([-7.0, 0], (1, 6, 1)))
     expected = average_risks(found, 1e-9).values
-    monkeypatch.setattr(Survivors, "central_risk", lambda _: np.ones((1, 2)))
+    monkeypatch.setattr(Survivors, "central_risk", lambda _: np.ones((1, 2, 1)))
     averaged = average_risks(found, 1e-9)
     assert len(plans) == 3
     assert averaged.error[0] <= 1e-9
@@ -123,13 +129,13 @@ def test_the_mode_is_found_from_far_away(level):
     slopes = np.array([[[3.0, 0.2], [2.0, -1.5], [0.1, 0.01]]])
     levels = np.array([[level, level - 2, -1.0]])
     for start in ([0, 0], [-60, 9]):
-        (z,) = find_mode(levels, slopes, np.array([start], dtype=float), 1e-9)
+        (z,) = mode_of(levels, slopes, np.array([start], dtype=float), 1e-9)
         pull = np.exp(levels[0] + slopes[0] @ z) @ slopes[0]
         np.testing.assert_allclose(z, -pull, rtol=1e-12, atol=1e-15)
 
 
 def test_a_mode_that_cannot_be_found_is_nan_and_harms_no_other():
     levels = np.array([[800.0], [600.0], [0.0]])
-    modes = find_mode(levels, np.tile([1.0, 0.0], (3, 1, 1)), np.zeros((3, 2)), 1e-9)
+    modes = mode_of(levels, np.tile([1.0, 0.0], (3, 1, 1)), np.zeros((3, 2)), 1e-9)
     assert np.isnan(modes[:2]).all()
     np.testing.assert_allclose(modes[2], [-0.567143290409784, 0], rtol=1e-14)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jointrisk.numeric import NumericEngine
-from jointrisk.numeric.hazard import LogHazard
+from jointrisk.numeric.hazard import log_hazards
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import TOO_STEEP
 from jointrisk.numeric.time_rule import adapt
@@ -87,9 +87,10 @@ def test_a_hazard_that_needs_too_many_panels_is_refused():
 @pytest.mark.parametrize(("target", "most_nodes"), [(1e-3, 4), (1e-8, 8), (1e-13, 10)])
 def test_the_order_follows_the_target_and_its_error_is_measured(target, most_nodes):
     model = model_with(baseline={"type": "gompertz", "rate": 1, "growth": 5})
-    panels = Panels.covering(LogHazard(model, model.events[0]), np.ones(1), np.empty(0), past=True)
+    hazards = log_hazards(model, model.events)
+    panels = Panels.covering(hazards[0], np.ones(1), np.empty(0), past=True)
     ones = np.ones((1, 1))
-    time = adapt(panels, ones[None], ones, target * ones)
+    time = adapt(hazards, panels, ones[None], ones, target * ones)
     true = abs(np.exp(time.rule.log_masses(ones)).sum() / (mpmath.expm1(5) / 5) - 1)
     assert time.rule.edges.tolist() == [0, most_nodes]
     assert true <= (time.quadrature_error + time.rounding_error).item() <= 3 * true + 1e-14

@@ -26,7 +26,8 @@ def nearest_misses(records):
     for group, layer in groups:
         asked = [record for record in group if layer in record["layers"]]
         for tolerance in (0, 1):
-            yield from nlargest(2, asked, lambda r: r["layers"][layer]["strains"][tolerance])
+            strains = [record["layers"][layer]["strains"][tolerance] for record in asked]
+            yield from (asked[at] for at in nlargest(2, range(len(asked)), strains.__getitem__))
 
 
 def main():

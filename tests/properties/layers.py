@@ -4,11 +4,13 @@ import math
 import warnings
 from dataclasses import dataclass
 from decimal import Decimal
+from unittest.mock import patch
 
 import numpy as np
 
 import jointrisk
 from jointrisk.engine import OK
+from jointrisk.reference.engine import WORK_LIMIT, ReferenceEngine
 
 REFERENCE_DIGITS = 17
 """Two more than the smallest error that the numeric engine ever states."""
@@ -100,6 +102,12 @@ class Comparison:
         return self.status == OK
 
 
+def _reference(model, digits):
+    """Wide models get a second or two for a grid, which may leave them fewer digits."""
+    wide = len(model.events) > 1 or any(marker.sigma is None for marker in model.markers)
+    return ReferenceEngine(model, digits, WORK_LIMIT / (25 if wide else 1))
+
+
 def compare(scenario, rtols, names, answers):
     """Return comparisons for each tolerance, wherever the reference is sharp enough to judge.
 
@@ -114,7 +122,8 @@ def compare(scenario, rtols, names, answers):
             # A refusal needs no judge, and the reference would take minutes over it.
             exact = [["NaN", "0", False]] * len(frames[rtols[0]])
         elif (exact := answers.get(name)) is None:
-            frame = ask(scenario, *question, engine="reference", digits=REFERENCE_DIGITS)
+            with patch("jointrisk.reference.ReferenceEngine", _reference):
+                frame = ask(scenario, *question, engine="reference", digits=REFERENCE_DIGITS)
             exact = [[str(r.value), str(r.error), r.status == OK] for r in frame.itertuples()]
             answers[name] = exact
         values = [Decimal(value) for value, _, _ in exact]

@@ -1,8 +1,9 @@
-"""The long profile: `python -m tests.properties.long_run RECORDS [--models N] [--shrink]`.
+"""The long profile: `python -m tests.properties.long_run RECORDS [--models N] [--wide] [--shrink]`.
 
 It appends one line for each scenario to RECORDS, and goes on from where that file ends.
 Failures are recorded and the run continues; with --shrink it stops at the first, and saves it
 shrunk in tests/cases/shrunk. `accuracy_table` turns the records into the table of the manual.
+With --replay OLD it judges the scenarios of earlier records again, by their reference answers.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, given, seed, settings, target
 
+from jointrisk.validation.generated.scenario import Scenario
 from jointrisk.validation.generated.strategies import scenarios
 from tests.properties.layers import questions
 from tests.properties.promises import TIGHT, examine
@@ -31,6 +33,12 @@ SHARDS = [
     (scenarios(most_effects=2), False),
     (scenarios(most_effects=3), True),
     (scenarios(), False),
+]
+WIDE_SHARDS = [
+    (scenarios(most_effects=2, wide=True), False),
+    (scenarios(most_effects=2, wild=True, wide=True), False),
+    (scenarios(most_effects=3, wide=True), False),
+    (scenarios(most_effects=2, wide=True), True),
 ]
 SHARD_EXAMPLES = 400
 
@@ -75,15 +83,15 @@ def scores(record):
 
 
 class Run:
-    def __init__(self, path, shrink):
-        self.path, self.shrink, self.failing = path, shrink, None
+    def __init__(self, path, shards, shrink):
+        self.path, self.shards, self.shrink, self.failing = path, shards, shrink, None
         self.models, self.scores, self.failures, self.last_shard = set(), {}, 0, 0
         path.touch()
         for record in read_records(path):
             self._count(record)
 
     def shard(self, number, models):
-        strategy, steered = SHARDS[number % len(SHARDS)]
+        strategy, steered = self.shards[number % len(self.shards)]
 
         @seed(number)
         @settings(
@@ -107,6 +115,12 @@ class Run:
 
         attempt()
 
+    def replay(self, records):
+        for record in records:
+            if digest(record["scenario"]) not in self.scores:
+                frozen = {"answers": record["answers"]}
+                self._first_try(Scenario(**record["scenario"]), record["shard"], frozen)
+
     def _is_new_model(self, scenario):
         return digest(scenario.description) not in self.models
 
@@ -116,9 +130,9 @@ class Run:
         self.failures += bool(record["broken"])
         self.last_shard = record["shard"]
 
-    def _first_try(self, scenario, shard):
+    def _first_try(self, scenario, shard, frozen=None):
         started = time.process_time()
-        outcome = examine(scenario)
+        outcome = examine(scenario, frozen=frozen)
         record = {**record_of(scenario, outcome), "shard": shard}
         with self.path.open("a", encoding="utf-8") as stream:
             print(json.dumps({**record, "seconds": time.process_time() - started}), file=stream)
@@ -142,8 +156,11 @@ def main():
     parser.add_argument("--models", type=int, default=5000)
     parser.add_argument("--first-shard", type=int, default=0, help="the first seed")
     parser.add_argument("--shrink", action="store_true")
+    parser.add_argument("--wide", action="store_true", help="competing events, and counts")
+    parser.add_argument("--replay", type=Path)
     options = parser.parse_args()
-    run = Run(options.records, options.shrink)
+    run = Run(options.records, WIDE_SHARDS if options.wide else SHARDS, options.shrink)
+    run.replay(read_records(options.replay) if options.replay else [])
     for shard in count(max(options.first_shard, run.last_shard)):
         if len(run.models) >= options.models:
             break

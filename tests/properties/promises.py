@@ -16,6 +16,8 @@ OVER_POINTS = ("updated weights", "risk over points", "plug-in risk over points"
 
 MOST_SPREAD = {3: 3.0, 4: 1.0}
 """By rank. The reference needs minutes to average over more, so those layers are left out."""
+WIDE = {1: 12.0, 2: 8.0, 3: 1.0, 4: 0.3}
+"""The same with competing events or counts."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,14 @@ class Outcome:
 
 def examine(scenario, most_spread=MOST_SPREAD, only=None, frozen=None):
     """`frozen` is a record of the long run, whose answers spare the reference."""
-    hardness = Difficulty(**frozen["difficulty"]) if frozen else difficulty(scenario)
+    known = frozen and frozen.get("difficulty")
+    hardness = Difficulty(**known) if known else difficulty(scenario)
     answers = dict(frozen["answers"]) if frozen else {}
     names = set(only or questions(scenario))
-    if not hardness.spread <= most_spread.get(hardness.rank, 30):
-        names -= set(AVERAGES)
+    if hardness.wide:
+        most_spread = {rank: min(most, most_spread.get(rank, 30)) for rank, most in WIDE.items()}
+    stiff = hardness.rank > 1 and hardness.rival_hazard > 1000
+    if stiff or not hardness.spread <= most_spread.get(hardness.rank, 30):
+        names -= {*AVERAGES, *["b given history"] * bool(hardness.counts)}
     loose = LOOSE[len(scenario.visits) % len(LOOSE)]
     return Outcome(hardness, compare(scenario, (TIGHT, loose), names, answers), answers)

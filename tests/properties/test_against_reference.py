@@ -40,6 +40,12 @@ def test_generated_models_beyond_the_domain(scenario):
     target(check(scenario, most_spread=QUICK_SPREAD))
 
 
+@settings(quick, max_examples=8)
+@given(scenarios(most_effects=1, wide=True))
+def test_generated_models_with_competing_events_or_counts(scenario):
+    target(check(scenario, most_spread={1: 3.0}))
+
+
 @kept("shrunk")
 def test_a_case_that_once_failed(path):
     check(Scenario.read(path))

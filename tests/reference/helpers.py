@@ -4,7 +4,6 @@ import csv
 from collections import defaultdict
 from decimal import Decimal
 from fractions import Fraction
-from itertools import pairwise
 from pathlib import Path
 
 import mpmath
@@ -13,9 +12,10 @@ from flint import arb, arb_mat, fmpq
 
 from jointrisk.cohort import Cohort, Points, Visits
 from jointrisk.engine import OK
-from jointrisk.model import CategoryCovariate, load_model
+from jointrisk.model import CategoryCovariate, Event, load_model
 from jointrisk.reference import derive
 from jointrisk.reference.balls import balls, rational
+from jointrisk.reference.counts import Counts
 from jointrisk.reference.patient import Patient
 from jointrisk.reference.segments import Segment
 from jointrisk.reference.survivors import History, Survivors
@@ -36,18 +36,26 @@ def model_with(
     covariance=((1.0, 0.06), (0.06, 0.04)),
     random=("intercept", "time"),
     fixed=None,
+    family="gaussian",
     **more,
 ):
     fixed = {"intercept": 0.5, "time": 0.2} if fixed is None else fixed
+    noise = {"sigma": 0.4} if family == "gaussian" else {"family": family}
     return load_model(
         {
             "format": 1,
             "random_covariance": covariance,
-            "markers": [{"name": "y", "sigma": 0.4, "fixed": fixed, "random": random}],
+            "markers": [{"name": "y", **noise, "fixed": fixed, "random": random}],
             "events": [{"name": "death", "baseline": baseline, "associations": associations}],
             **more,
         }
     )
+
+
+def competing(model, baseline, *associations):
+    """Add an event."""
+    rival = Event(name=f"rival {len(model.events)}", baseline=baseline, associations=associations)
+    return model.model_copy(update={"events": (*model.events, rival)})
 
 
 def cohort_of(*landmarks, visits=(), **covariates):
@@ -76,7 +84,7 @@ def case_rows(folder):
         expected[row["id"], float(row["landmark"])].append(row)
     for (name, landmark), rows in expected.items():
         cohort = _patient(model, [visit for visit in visits if visit["id"] == name], landmark)
-        horizons = np.array([float(row["horizon"]) for row in rows])
+        horizons = np.array(list(dict.fromkeys(float(row["horizon"]) for row in rows)))
         yield model, cohort, horizons, [Decimal(row["risk"]) for row in rows]
 
 
@@ -125,17 +133,23 @@ def assert_overlap(one, other):
         assert abs(Fraction(x) - Fraction(y)) <= Fraction(error) + Fraction(more)
 
 
-def segment_of(*rows, start=0, end=1, shape=1, rate=1, pole=None):
+def segment_of(*rows, start=0, end=1, shape=1, rate=1, pole=None, event=0):
     """Row j holds the coefficients of t^j in (a, c); `pole` is an origin and its row."""
     atoms = [(fmpq(0), power) for power in range(len(rows))]
     if pole:
         atoms, rows = [*atoms, (rational(pole[0]), -1)], [*rows, pole[1]]
     numbers = map(rational, (start, end, rate, shape))
-    return Segment(*numbers, tuple(atoms), arb_mat([list(map(rational, row)) for row in rows]))
+    return Segment(
+        *numbers, tuple(atoms), arb_mat([list(map(rational, row)) for row in rows]), event, fmpq(0)
+    )
 
 
 def vector(*numbers):
     return balls(map(arb, numbers))
+
+
+def no_counts(axes):
+    return Counts([], vector(), vector(), np.empty((0, axes), dtype=object))
 
 
 def to_mpf(ball):
@@ -144,5 +158,4 @@ def to_mpf(ball):
 
 def survivors_of(model, cohort, *horizons):
     patient = Patient(derive(model), cohort, 0)
-    times = [patient.landmark + rational(horizon) for horizon in (0, *horizons)]
-    return Survivors(History(patient), [patient.segments(*window) for window in pairwise(times)])
+    return Survivors(History(patient), patient.windows(list(map(rational, horizons))))

@@ -41,6 +41,11 @@ def test_hard_case_on_the_first_grid(folder, monkeypatch):
     assert len(grids) == 1
 
 
+@pytest.mark.parametrize("name", ["binary_marker", "competing_risks", "count_marker"])
+def test_wide_case(name):
+    check(CASES / "wide" / name, 15, 1)
+
+
 @pytest.mark.parametrize("name", LOW_RANK)
 def test_pbc_patient(name):
     check(CASES / "pbc" / name, 24, 1)

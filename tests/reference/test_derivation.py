@@ -27,6 +27,7 @@ from tests.reference.helpers import (
 )
 
 BEND = {"bend": {"type": "linear_spline", "knots": [1]}}
+STEPS = {"type": "piecewise_constant", "breaks": [1], "rates": [1, 0]}
 LOG_SPLINE = {
     "type": "log_bspline",
     "knot_vector": [1, 1, 2, 4, 4],
@@ -206,6 +207,32 @@ def test_posterior_risk_is_a_ratio_of_integrals():
     finite = risk.replace(Integral, lambda f, _: Integral(f, (b, -10, 10)))
     engine = ReferenceEngine(derivation.model, 10)
     assert_holds(engine.risk(cohort_of(1), np.array([2.0]), None), [str(finite.evalf(15))], 10)
+
+
+@pytest.mark.parametrize(
+    "baseline",
+    [WEIBULL, {"type": "gompertz", "rate": 1, "growth": -1}, LOG_SPLINE, STEPS],
+    ids=lambda baseline: baseline["type"],
+)
+def test_a_symbol_assumes_all_that_the_format_does_and_no_more(baseline):
+    arm = {"arm": {"type": "category", "levels": ["a", "b", "c"]}}
+    model = model_with(link("value", [1, 2], by="arm"), baseline=baseline, covariates=arm)
+    meanings = derive(model, symbolic=True).notation.meanings
+    for symbol in meanings:
+        letter = symbol.name.partition("_")[0]
+        assert symbol.is_real
+        assert bool(symbol.is_nonnegative) == (letter in ("lambda", "k", "sigma"))
+        assert bool(symbol.is_positive) == (symbol.is_nonnegative is True and baseline != STEPS) | (
+            letter == "sigma"
+        )
+    assert (TIME.is_real, LANDMARK.is_nonnegative, HORIZON.is_nonnegative) == (True,) * 3
+    by_name = {symbol.name: text for symbol, text in meanings.items()}
+    assert [by_name[name] for name in ("b_2", "w_2", "alpha_2", "d_2")] == [
+        "random effect 2",
+        "column 2 of arm",
+        "death, value of y: arm, column 2",
+        "covariance of b_2 and b_1",
+    ]
 
 
 def test_symbols_have_meanings_and_latex():

@@ -69,6 +69,23 @@ def test_trapezoid_error(hazard, slope, step, tilt):
     assert error < bound < 1000 * error
 
 
+def test_trapezoid_bound_is_the_one_in_the_proof():
+    bound = Trapezoid(Strip(arb(0.5), arb(0.75)), arb(2), arb(0.5), 30).error(arb(1.5))
+    mass = normal_average(lambda x: mpmath.exp(1.5 * abs(x)))
+    expected = 2 * mpmath.exp(2) * mpmath.cos(1) ** -3 * mass / mpmath.expm1(8 * mpmath.pi)
+    assert abs(to_mpf(bound) / expected - 1) < 1e-25
+
+
+def test_a_grids_bound_is_the_one_in_the_proof():
+    axis, tilt = Trapezoid(FREE, arb(3), arb(1), 2), arb(0.5)
+    terms = [mpmath.npdf(j) * mpmath.exp(abs(j) / 2) for j in range(-2, 3)]
+    by_rule = sum(terms) + to_mpf(axis.unlisted(tilt))
+    mass = max(by_rule, to_mpf(tilted_mass(tilt)))
+    expected = 2 * mass * to_mpf(axis.error(tilt)) + by_rule**2 - sum(terms) ** 2
+    bound = Grid(Layout([axis, axis], vector(0.5, 0.5), 9)).error(vector(0.5, 0.5))
+    assert abs(to_mpf(bound) / expected - 1) < 1e-25
+
+
 def test_trapezoid_error_is_sharp_for_the_normal_density():
     axis = Trapezoid(FREE, 2 * arb.pi() / 1.5, arb(1.5), 12)
     assert 1 < to_mpf(axis.error(arb(0))) / true_error(axis, lambda x: 1) < 1.000001

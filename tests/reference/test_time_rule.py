@@ -11,7 +11,7 @@ from jointrisk.reference.mode import find_peak, tangent
 from jointrisk.reference.nodes import gauss_hermite, gauss_legendre, power_rule
 from jointrisk.reference.segments import Expansion, slope_bounds
 from jointrisk.reference.time_rule import Panel, TimeRule, time_rule
-from tests.reference.helpers import segment_of, to_mpf, vector
+from tests.reference.helpers import no_counts, segment_of, to_mpf, vector
 
 SEGMENTS = {
     "linear": segment_of([0.3, 0.5], [1, -0.8], start=1, end=3, rate=0.2),
@@ -89,7 +89,7 @@ def test_variation_of_a_lone_pole_is_attained_and_ends_at_the_pole():
 
 
 def test_wide_coefficients_ask_for_precision():
-    segment = segment_of([0])
+    segment = segment_of([0, 1])
     segment.coefficients[0, 0] = arb(0, 0.1)
     with pytest.raises(Imprecise):
         Expansion(segment, fmpq(0), fmpq(1))
@@ -145,7 +145,7 @@ def test_the_rule_holds_the_hazard_and_its_derivatives(segment, bits):
     for x in (-5, 5):
         assert at(rule, x).contains(integral(segment, x))
         assert at(rule.derivative(0, slopes[0]), x).contains(integral(segment, x, 1))
-    here = tangent([segment], vector(-1), slopes, bits)
+    here = tangent([segment], no_counts(1), vector(-1), slopes, bits)
     assert here.hazard.contains(integral(segment, -1))
     assert here.gradient[0].contains(integral(segment, -1, 1) - 1)
     assert here.curvature[0, 0].contains(integral(segment, -1, 2))
@@ -156,7 +156,10 @@ def test_cauchys_estimate_widens_the_derivatives():
     exact = TimeRule(vector(2), vector(0)[:, None], arb(0.5))
     assert exact.derivative(0, arb(3)).total().contains(plus_minus(12 * arb.const_e() / 2 * 0.999))
     flat = segment_of([0, 0], [1, 0])
-    rule, here = time_rule([flat], vector(1), 10), tangent([flat], vector(0), vector(3), 10)
+    rule, here = (
+        time_rule([flat], vector(1), 10),
+        tangent([flat], no_counts(1), vector(0), vector(3), 10),
+    )
     unit = rule.error * arb(2).exp() * rule.total()
     assert abs(here.gradient[0].rad() / (3 * unit) - 1) < 0.01
     assert abs(here.curvature[0, 0].rad() / (9 * unit) - 1) < 0.01
@@ -199,13 +202,13 @@ def test_the_peak_is_enclosed_from_near_and_far():
         before, slopes = [segment_of([level, c])], vector(abs(c))
         with ctx.workprec(400):
             exact = -(arb(level).exp() * c**2).lambertw() / c
-        assert tangent(before, vector(0.5), slopes, 20).mode()[0].contains(exact)
-        (mode,) = find_peak(before, vector(0), slopes, 80).mode()
+        assert tangent(before, no_counts(1), vector(0.5), slopes, 20).mode()[0].contains(exact)
+        (mode,) = find_peak(before, no_counts(1), vector(0), slopes, 80).mode()
         assert mode.contains(exact)
         assert mode.rel_accuracy_bits() > 70
 
 
 def test_the_modes_radius_is_the_gradients_length():
-    here = tangent([], vector(3, -4), vector(1, 1), 20)
+    here = tangent([], no_counts(2), vector(3, -4), vector(1, 1), 20)
     assert [round(float(entry.rad()), 6) for entry in here.mode()] == [5, 5]
     assert here.objective == 12.5

@@ -13,8 +13,6 @@ import jointrisk
 from jointrisk import InputError, example, hazard_ratio, layers, plug_in_risk, posterior, predict
 from jointrisk.api.engines import set_up
 from tests.shell.support import (
-    ABSENT,
-    BASE,
     CASES,
     MODEL,
     described,
@@ -164,11 +162,6 @@ def test_derive_takes_any_source_of_a_model(folder):
         ({"weights_given": "history"}, "weights_given: applies to a table of effects"),
         ({"effects": [1]}, "effects: needs 2"),
         ({"effects": [0, np.inf]}, "effects: should be a finite number"),
-        ({"model": described(markers__0__family="poisson", markers__0__sigma=ABSENT)}, "not supp"),
-        (
-            {"model": described(events=[{**BASE["events"][0], "name": name} for name in "ab"])},
-            "competing risks are not supported yet",
-        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

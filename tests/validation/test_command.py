@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from sympy import Symbol, cos, sin
 
-from jointrisk import validation as package
 from jointrisk.cli import app
 from jointrisk.cli.running import run
 from jointrisk.numeric import NumericEngine
-from jointrisk.validation import Validation, suite
+from jointrisk.validation import suite
+from jointrisk.validation.records import Validation
 from jointrisk.validation.symbolic.claims import Statement, equal
 from tests.validation.faults import scaled, spoil, spoil_form
 
@@ -40,7 +40,7 @@ def short_suite(monkeypatch):
 
 
 def test_table(command, monkeypatch, validation):
-    monkeypatch.setattr(package, "run_suite", lambda: validation)
+    monkeypatch.setattr(suite, "run_suite", lambda: validation)
     status, out = command()
     assert status == 0
     assert ["all", str(len(validation.checks)), "0", "0"] in map(str.split, out.splitlines())
@@ -50,7 +50,7 @@ def test_table(command, monkeypatch, validation):
 
 
 def test_json(command, monkeypatch, validation):
-    monkeypatch.setattr(package, "run_suite", lambda: validation)
+    monkeypatch.setattr(suite, "run_suite", lambda: validation)
     status, out = command("--format", "json")
     record = json.loads(out)
     assert (status, record["verdict"]) == (0, "pass")

@@ -56,6 +56,7 @@ WITH_A_SCOPE = {
     "prediction": "ratio-form weights-sum-to-one updates-compose grows-with-horizon "
     "update-lowers-risk plug-in-gap plug-in-gap-sign",
     "spline": "linear-continuous b-spline-smooth natural-smooth natural-linear-outside",
+    "competing": "sum-to-one",
     "posterior": "completed-square",
     "invariance": "time-unit marker-unit covariate-origin",
 }
@@ -78,12 +79,13 @@ def test_the_results_are_frozen_all_the_way_down(validation):
 
 
 def test_no_statement_is_dropped_and_limited_ones_say_so(validation):
-    general = {f"closed-form.{form}.limit" for form in FORMS_WITH_A_LIMIT} | {
+    general = {
         f"closed-form.{form}.{name}"
         for form in ("constant", "weibull", *FORMS_WITH_A_LIMIT)
         for name in ("derivative", "empty-interval", "additive", "survival")
     }
     limited = {f"{topic}.{n}" for topic, names in WITH_A_SCOPE.items() for n in names.split()}
+    limited |= {f"closed-form.{form}.limit" for form in FORMS_WITH_A_LIMIT}
     assert {result.id for result in validation.symbolic if not result.scope} == general
     assert {result.id for result in validation.symbolic if result.scope} == limited
 

@@ -5,84 +5,102 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jointrisk.cohort import Floats
-from jointrisk.numeric.grid_plan import Plan, Shape, grid_error, plan_grids
+from jointrisk.cohort import Floats, Indices
+from jointrisk.numeric.counts import narrowing
+from jointrisk.numeric.grid_plan import Cost, Plan, Shape, grid_error, plan_grids
 from jointrisk.numeric.grid_sums import Sums, moment_sums, risk_sums
 from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.survivors import Survivors
 
 _MOST_ROUNDS = 4
+_WIDEST_EXTENT = 12.0
+"""In SDs of the prior, and before any drift."""
+
+Adder = Callable[[Indices, Plan], Sums]
+"""Sums over the grids of some rows."""
 
 
 @dataclass(frozen=True)
 class Averaged:
     values: Floats
-    """(row, quantity); NaN where no grid could be afforded."""
+    """(row, quantity, ...); NaN where no grid could be afforded."""
     error: Floats
     """(row,): the grid's error, relative for risks and absolute for moments of u."""
     over_budget: Mask
 
 
-def average_risks(found: Survivors, target: float) -> Averaged:
+def average_risks(
+    found: Survivors, target: float, add_up: Adder | None = None, exponentials: int = 0
+) -> Averaged:
+    """Return (row, horizon, event). Competing events bring their own sums, and their cost."""
+    add_up = add_up or (lambda rows, plan: risk_sums(found[rows], plan))
     # The risk at the centre is nearly always less than twice the average.
     guess = found.central_risk() / 2
-    return _average(found, risk_sums, guess, lambda risks: _least_risk(found, risks), target, 0)
+    return _average(found, add_up, exponentials, guess, found.least, target, 0)
 
 
 def average_moments(found: Survivors, target: float) -> Averaged:
+    def add_up(rows: Indices, plan: Plan) -> Sums:
+        return moment_sums(found[rows], plan)
+
     rank = found.centre.shape[1]
     guess = np.zeros((len(found), rank + rank**2))
-    return _average(found, moment_sums, guess, lambda _: np.ones(len(found)), target, 2)
+    return _average(found, add_up, 0, guess, lambda _: np.ones(len(found)), target, 2)
 
 
-def at_risk(found: Survivors) -> Mask:
-    """Return (row, horizon): False where the hazard is 0 all the way, and so is the risk."""
-    used = np.logical_or.reduceat(~np.isneginf(found.log_mass), found.edges[:-1], axis=1)
-    return np.logical_or.accumulate(used[:, 1:], axis=1)
+def _stiffness(found: Survivors) -> tuple[Floats, Floats, Floats]:
+    """Return, as (row, axis), what limits the integrands off the real line.
 
-
-def _least_risk(found: Survivors, risks: Floats) -> Floats:
-    least: Floats = np.where(at_risk(found), risks, 1).min(axis=1)
-    return least
+    That is the largest slope of a log mass, the curvature of minus the log weight at the centre,
+    and the most curvature that a unit of hazard_shift adds to it.
+    """
+    slopes = np.abs(found.direction).swapaxes(1, 2)
+    parts = [(found.past_masses(), slopes[:, found.past]), *(c.as_hazard() for c in found.counts)]
+    central = np.sum([(mass[:, None] @ direction**2)[:, 0] for mass, direction in parts], axis=0)
+    of_weight = np.abs(np.concatenate([direction for _, direction in parts], axis=1)).max(axis=1)
+    slope = np.maximum(of_weight, slopes.max(axis=1))
+    return slope, central, (slope if found.competing else of_weight) ** 2
 
 
 def _average(
     found: Survivors,
-    add_up: Callable[[Survivors, Plan], Sums],
+    add_up: Adder,
+    exponentials: int,
     guess: Floats,
     least_risk: Callable[[Floats], Floats],
     target: float,
     degree: int,
 ) -> Averaged:
-    past = found.direction[..., found.past] ** 2
-    central = (past @ found.past_masses()[..., None])[..., 0]
-    past_slope = past.max(axis=2)
+    slope, central, per_shift = _stiffness(found)
 
     def curvature(hazard_shift: Floats) -> Floats:
         # The square stands for the tilt that a shifted hazard gives to the other axes.
-        bent: Floats = central + past_slope * (hazard_shift * (1 + hazard_shift / 4))[:, None]
+        bent: Floats = central + per_shift * (hazard_shift * (1 + hazard_shift / 4))[:, None]
         return bent
 
-    values, shift = guess, np.full(len(found), 0.25)
+    values, shift, strength = guess, np.full(len(found), 0.25), found.strength()[:, -1]
     shape = Shape(
-        slope=np.abs(found.direction).max(axis=2),
+        slope=slope,
         curvature=curvature(shift),
-        strength=found.strength()[:, -1],
+        strength=strength,
+        narrowing=narrowing(found.counts, _WIDEST_EXTENT + 2 * strength, slope.shape[1]),
         least_risk=least_risk(guess),
         mass=0.7 / np.sqrt((1 + central).prod(axis=1)),
     )
+    visits = sum(counts.observed.shape[1] for counts in found.counts)
+    cost = Cost(found.edges[-1], exponentials + len(found.edges) + visits)
     error, over_budget = np.full(len(found), np.inf), np.zeros(len(found), dtype=bool)
     values[:] = np.nan
-    rows = np.flatnonzero(np.isfinite(shape.mass + shape.strength + found.centre.sum(axis=1)))
+    rows = np.flatnonzero(np.isfinite([shape.mass, strength, *found.centre.T]).all(axis=0))
     for attempt in range(_MOST_ROUNDS):
-        plan = plan_grids(shape[rows], found.edges, target / 2 / 10**attempt, degree)
+        plan = plan_grids(shape[rows], cost, target / 2 / 10**attempt, degree)
         over_budget[rows] = ~plan.on_target
         served = np.flatnonzero(plan.counts[:, 0])
         rows, plan = rows[served], plan[served]
         grids, grid_of = np.unique(plan.counts, axis=0, return_inverse=True)
         for grid in range(len(grids)):
             members = np.flatnonzero(grid_of == grid)
-            sums = add_up(found[rows[members]], plan[members])
+            sums = add_up(rows[members], plan[members])
             values[rows[members]], shift[rows[members]] = sums.averages, sums.hazard_shift
             shape.mass[rows[members]] = np.minimum(sums.mass, 1)
         shape = replace(shape, curvature=curvature(shift), least_risk=least_risk(values))

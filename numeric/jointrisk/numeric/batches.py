@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ _BATCH = 256
 
 @dataclass(frozen=True)
 class Attempt:
-    """Arrays of (row, quantity). The masks say which limit on work, if any, cut a value short."""
+    """Arrays of (row, quantity, ...). The masks say which limit on work cut a value short."""
 
     value: Floats
     error: Floats
@@ -23,14 +24,18 @@ class Attempt:
     out_of_nodes: Mask
 
     @staticmethod
-    def zeros(rows: int, quantities: int) -> "Attempt":
-        shape = rows, quantities
+    def zeros(*shape: int) -> "Attempt":
         return Attempt(
             np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, bool)
         )
 
     def cut_short(self) -> Mask:
-        return self.out_of_panels | self.out_of_nodes
+        """Return, for each row, whether any of its values was."""
+        cut = (self.out_of_panels | self.out_of_nodes).reshape(len(self.value), -1)
+        return np.asarray(cut.any(axis=1))
+
+    def map(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Attempt":
+        return Attempt(*map(change, vars(self).values()))
 
     def cause(self) -> NDArray[np.object_]:
         causes = np.array([LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP], dtype=object)
@@ -41,15 +46,15 @@ class Attempt:
             mine[place] = theirs
 
 
-def in_batches(solve: Callable[[Indices], Attempt], landmark: Floats, quantities: int) -> Attempt:
+def in_batches(solve: Callable[[Indices], Attempt], landmark: Floats, *shape: int) -> Attempt:
     """Solve all rows, and then on its own each row that a limit on work cut short."""
-    result = Attempt.zeros(len(landmark), quantities)
+    result = Attempt.zeros(len(landmark), *shape)
     # Near landmarks cross the same breaks, so they leave few panels unused.
     order = np.argsort(landmark, kind="stable")
     for first in range(0, len(order), _BATCH):
         rows = order[first : first + _BATCH]
-        result.overwrite((rows, slice(None)), solve(rows))
+        result.overwrite((rows, slice(None)), together := solve(rows))
         if len(rows) > 1:
-            for row in rows[result.cut_short()[rows].any(axis=1), None]:
+            for row in rows[together.cut_short(), None]:
                 result.overwrite((row, slice(None)), solve(row))
     return result

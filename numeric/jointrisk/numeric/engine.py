@@ -1,22 +1,23 @@
 """The float64 engine: every layer of a model, each value with an estimate of its error."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from jointrisk.cohort import Cohort, Floats, Given, Points
+from jointrisk.cohort import Cohort, Floats, Given, Indices, Points
 from jointrisk.engine import Centre, Computed, Hazards, Posterior, Trajectories
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine
 from jointrisk.numeric.batches import Attempt
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard, Subjects, log_hazards
 from jointrisk.numeric.history import History, Measurements
-from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, risk_from
+from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, known_risks
 from jointrisk.numeric.pointwise import hazards_at, values_at
-from jointrisk.numeric.posterior import given_history, given_survival
+from jointrisk.numeric.posterior import gaussian, reweighted
 from jointrisk.numeric.posterior_risk import posterior_risks
 from jointrisk.numeric.rounding import NOISE, exponential, judged
 from jointrisk.numeric.terms import collected, feature_terms, relative_hazard_terms
@@ -44,16 +45,15 @@ def _quiet(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
 
 
 class NumericEngine:
-    """Fills in `jointrisk.engine.Engine` for Gaussian markers and one event."""
+    """Fills in `jointrisk.engine.Engine`."""
 
     def __init__(self, model: Model, rtol: float = 1e-12) -> None:
         self.model = model
         self.rtol = rtol
-        (self._event,) = model.events
 
     @cached_property
-    def _hazard(self) -> LogHazard:
-        return LogHazard(self.model, self._event)
+    def _hazards(self) -> list[LogHazard]:
+        return log_hazards(self.model, self.model.events)
 
     @cached_property
     def _measurements(self) -> Measurements:
@@ -74,37 +74,39 @@ class NumericEngine:
 
     @_quiet
     def hazards(self, cohort: Cohort, effects: Floats, times: Floats) -> Hazards:
-        bare = Event(name=self._event.name, baseline=self._event.baseline, associations=())
-        baseline = hazards_at(LogHazard(self.model, bare), np.ones((len(cohort), 1)), times)
-        covariates = self._hazard.covariates(cohort)
-        subjects = Subjects.of(
-            self._hazard, np.zeros(len(cohort)), covariates, effects, np.abs(effects)
-        )
-        hazard = hazards_at(self._hazard, subjects.level, times)
+        bare = [Event(name=e.name, baseline=e.baseline, associations=()) for e in self.model.events]
+        ones = np.ones((len(cohort), 1))
+        baselines = [hazards_at(each, ones, times) for each in log_hazards(self.model, bare)]
+        subjects = self._known(replace(cohort, landmark=np.zeros(len(cohort))), effects)
+        hazards = [hazards_at(each, subjects.level, times) for each in self._hazards]
 
         ends, position = np.unique(times, return_inverse=True)
-        found = cumulative_hazards(self._hazard, subjects, ends, past=False)
-        cumulative, cause = found.value[:, 1 + position], found.cause()[:, None, 1 + position]
-        error = absolute_error(cumulative, found.error[:, 1 + position])
-        survival = exponential(-cumulative, error)
+        found = [cumulative_hazards([each], subjects, ends, past=False) for each in self._hazards]
+        arrays = zip(*(vars(each).values() for each in found), strict=True)
+        joined = Attempt(*(np.stack(parts, axis=1)[..., 1 + position] for parts in arrays))
+        cumulative, error = joined.value, absolute_error(joined.value, joined.error)
+        survival = exponential(-cumulative.sum(1, keepdims=True), error.sum(1, keepdims=True))
+        worst = np.take_along_axis(joined.cause(), error.argmax(axis=1, keepdims=True), axis=1)
         return Hazards(
-            judged(baseline[0][:, None], baseline[1][:, None], self.rtol),
-            judged(hazard[0][:, None], hazard[1][:, None], self.rtol),
-            judged(cumulative[:, None], error[:, None], self.rtol, cause=cause),
-            judged(survival[0][:, None], survival[1][:, None], self.rtol, cause=cause),
+            self._by_event(baselines),
+            self._by_event(hazards),
+            judged(cumulative, error, self.rtol, cause=joined.cause()),
+            judged(*survival, self.rtol, cause=worst),
         )
 
     @_quiet
     def hazard_ratio(
         self, cohort: Cohort, effects: Floats, versus: Floats, times: Floats
     ) -> Computed:
-        relative = Affine(collected(relative_hazard_terms(self.model, self._event)))
-        covariates = relative.covariates(cohort)
-        level = covariates * relative.by_term(effects - versus, 0)
-        size = np.abs(covariates) * relative.by_term(np.abs(effects) + np.abs(versus), 0)
-        exponent, size = values_at(relative, level, size, times)
-        value, error = exponential(exponent, NOISE * size)
-        return judged(value[:, None], error[:, None], self.rtol)
+        ratios = []
+        for event in self.model.events:
+            relative = Affine(collected(relative_hazard_terms(self.model, event)))
+            covariates = relative.covariates(cohort)
+            level = covariates * relative.by_term(effects - versus, 0)
+            size = np.abs(covariates) * relative.by_term(np.abs(effects) + np.abs(versus), 0)
+            exponent, size = values_at(relative, level, size, times)
+            ratios.append(exponential(exponent, NOISE * size))
+        return self._by_event(ratios)
 
     @_quiet
     def posterior(self, cohort: Cohort, given: Given) -> Posterior:
@@ -128,8 +130,8 @@ class NumericEngine:
 
     @_quiet
     def updated_weights(self, cohort: Cohort, points: Points) -> Computed:
-        weights, found = self._weighed(cohort, points, np.empty(0), points.given == "history")
-        return judged(weights.value, weights.error(), self.rtol, cause=found.cause()[:, 0])
+        weights, past = self._weighed(cohort, points, points.given == "history")
+        return judged(weights.value, weights.error(), self.rtol, cause=past.cause()[:, 0])
 
     @_quiet
     def risk(self, cohort: Cohort, horizons: Floats, points: Points | None) -> Computed:
@@ -137,8 +139,8 @@ class NumericEngine:
             if its_points is not None:
                 return self._risk_over_points(part, its_points, ends)
             history = self._measurements.history(part)
-            subjects = self._subjects(part, history)
-            return posterior_risks(self._hazard, subjects, history, ends, self.rtol)
+            subjects = self._uncertain(part, history)
+            return posterior_risks(self._hazards, subjects, history, ends, self.rtol)
 
         return self._risk_table(cohort, horizons, points, solve)
 
@@ -153,17 +155,15 @@ class NumericEngine:
                 columns = slice(q) if at == "mode" else slice(q, 2 * q)
                 effects, error = found.value[:, columns], found.error[:, columns]
             else:
-                update = given != its_points.given
-                weights, _ = self._weighed(part, its_points, np.empty(0), update)
+                weights, _ = self._weighed(part, its_points, given != its_points.given)
                 effects, error = weights.average(its_points.effects, 0 * its_points.effects)
-            covariates = self._hazard.covariates(part)
-            size = np.abs(effects) + error / NOISE
-            subjects = Subjects.of(self._hazard, part.landmark, covariates, effects, size)
-            ahead = cumulative_hazards(self._hazard, subjects, ends, past=False)
-            value, error = risk_from(ahead.value[:, 1:], ahead.error[:, 1:])
-            return Attempt(value, error, ahead.out_of_panels[:, 1:], ahead.out_of_nodes[:, 1:])
+            return known_risks(self._hazards, self._known(part, effects, error), ends)
 
         return self._risk_table(cohort, horizons, points, solve)
+
+    def _by_event(self, values_and_errors: list[tuple[Floats, Floats]]) -> Computed:
+        value, error = np.stack(values_and_errors, axis=2)
+        return judged(value, error, self.rtol)
 
     def _risk_table(
         self,
@@ -174,19 +174,31 @@ class NumericEngine:
     ) -> Computed:
         """Solve for the distinct positive horizons, a part of the cohort at a time."""
         ends, position = np.unique(np.append(horizons, 0), return_inverse=True)
-        table = Attempt.zeros(len(cohort), len(ends))
+        table = Attempt.zeros(len(cohort), len(ends), len(self._hazards))
         for start in range(0, len(cohort) if len(ends) > 1 else 0, _PATIENTS_AT_A_TIME):
             stop = start + _PATIENTS_AT_A_TIME
             found = solve(cohort.part(start, stop), points and points.part(start, stop), ends[1:])
             table.overwrite((slice(start, stop), slice(1, None)), found)
-        asked = np.s_[:, None, position[:-1]]
-        return judged(table.value[asked], table.error[asked], self.rtol, cause=table.cause()[asked])
+        asked = table.map(lambda array: array[:, position[:-1]].swapaxes(1, 2))
+        return judged(asked.value, asked.error, self.rtol, cause=asked.cause())
 
-    def _subjects(self, cohort: Cohort, history: History) -> Subjects:
+    def _known(
+        self,
+        cohort: Cohort,
+        effects: Floats,
+        error: Floats | float = 0.0,
+        patient: Indices | slice = slice(None),
+    ) -> Subjects:
+        """Return a row for each b; `patient` says whose it is."""
+        hazard = self._hazards[0]
+        covariates, size = hazard.covariates(cohort)[patient], np.abs(effects) + error / NOISE
+        return Subjects.of(hazard, cohort.landmark[patient], covariates, effects, size)
+
+    def _uncertain(self, cohort: Cohort, history: History) -> Subjects:
         return Subjects.of(
-            self._hazard,
+            self._hazards[0],
             cohort.landmark,
-            self._hazard.covariates(cohort),
+            self._hazards[0].covariates(cohort),
             history.mean,
             history.mean_size,
             history.factor,
@@ -196,29 +208,26 @@ class NumericEngine:
     def _posterior(self, cohort: Cohort, given: Given, *, mode_only: bool) -> Attempt:
         history = self._measurements.history(cohort)
         if given == "history":
-            return given_history(history)
-        subjects = self._subjects(cohort, history)
-        return given_survival(self._hazard, subjects, history, self.rtol, mode_only=mode_only)
+            if not history.counts:
+                return gaussian(history)
+            cohort = replace(cohort, landmark=np.zeros(len(cohort)))
+        subjects = self._uncertain(cohort, history)
+        return reweighted(self._hazards, subjects, history, self.rtol, mode_only=mode_only)
 
-    def _weighed(
-        self, cohort: Cohort, points: Points, horizons: Floats, update: bool
-    ) -> tuple[Weights, Attempt]:
-        """Return the points' weights, updated for survival or not, and their cumulative hazards."""
-        subjects = Subjects.of(
-            self._hazard,
-            cohort.landmark[points.patient],
-            self._hazard.covariates(cohort)[points.patient],
-            points.effects,
-            np.abs(points.effects),
-        )
-        found = cumulative_hazards(self._hazard, subjects, horizons, past=update)
-        return Weights.of(points, found.value[:, 0], found.error[:, 0]), found
+    def _weighed(self, cohort: Cohort, points: Points, update: bool) -> tuple[Weights, Attempt]:
+        """Return the points' weights, updated for survival or not, and H(0, s) if they are."""
+        past = Attempt.zeros(len(points.patient), 1)
+        if update:
+            subjects = self._known(cohort, points.effects, patient=points.patient)
+            past = cumulative_hazards(self._hazards, subjects, np.empty(0), past=True)
+        return Weights.of(points, past.value[:, 0], past.error[:, 0]), past
 
     def _risk_over_points(self, cohort: Cohort, points: Points, horizons: Floats) -> Attempt:
-        weights, found = self._weighed(cohort, points, horizons, points.given == "history")
-        value, error = weights.average(*risk_from(found.value[:, 1:], found.error[:, 1:]))
+        weights, past = self._weighed(cohort, points, points.given == "history")
+        subjects = self._known(cohort, points.effects, patient=points.patient)
+        found = known_risks(self._hazards, subjects, horizons)
+        flat = (array.reshape(len(array), -1) for array in (found.value, found.error))
+        value, error = (a.reshape(len(cohort), len(horizons), -1) for a in weights.average(*flat))
         steep = np.zeros(value.shape, dtype=bool)
-        np.logical_or.at(
-            steep, points.patient, found.out_of_panels[:, 1:] | found.out_of_panels[:, :1]
-        )
+        np.logical_or.at(steep, points.patient, found.out_of_panels | past.out_of_panels[..., None])
         return Attempt(value, error, steep, np.zeros_like(steep))

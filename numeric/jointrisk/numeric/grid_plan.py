@@ -44,7 +44,9 @@ class Shape:
     curvature: Floats
     """(row, axis): the second derivative of the past cumulative hazard, where the mass is."""
     strength: Floats
-    """(row,): the largest SD of the log hazard."""
+    """(row,): the steepest slope of the log of the risk."""
+    narrowing: Floats
+    """(row, axis): how much of the prior's width binary and count markers leave."""
     least_risk: Floats
     mass: Floats
     """The integral of the weights, over that of the normal density with the same peak."""
@@ -55,6 +57,19 @@ class Shape:
     def rarity(self) -> Floats:
         return -np.log(np.maximum(self.least_risk, UNDERFLOW))
 
+    def spans(self, extent: Floats) -> Floats:
+        """Return how far each axis must go to lose no more than the prior has past `extent`."""
+        narrowed = self.narrowing * (extent + self.strength + 0.5)[:, None]
+        return np.minimum(extent[:, None], narrowed)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What the sums do at each node of a grid."""
+
+    time_nodes: int
+    exponentials: int
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -63,7 +78,9 @@ class Plan:
     counts: Indices
     hermite: Mask
     extent: Floats
-    """(row,): the trapezoid rule covers -extent to extent."""
+    """(row,): in SDs of the prior."""
+    spans: Floats
+    """(row, axis): the trapezoid rule covers -span to span."""
     on_target: Mask
 
     def __getitem__(self, rows: Indices) -> Self:
@@ -72,7 +89,7 @@ class Plan:
     def axis(self, axis: int) -> tuple[Floats, Floats]:
         """Return (row, node) nodes and log weights for the normal density; counts are equal."""
         count, hermite = int(self.counts[0, axis]), self.hermite[:, axis]
-        step = 2 * self.extent[:, None] / count
+        step = 2 * self.spans[:, axis, None] / count
         nodes = step * (np.arange(count) - (count - 1) / 2)
         log_weights = np.log(step / np.sqrt(2 * np.pi)) - nodes**2 / 2
         if hermite.any():
@@ -89,6 +106,7 @@ def _log_errors(
     """
     slope = np.maximum(shape.slope, 1e-100)[..., None]
     nu = shape.curvature[..., None] / slope**2 + 1
+    frequency = np.pi * counts / shape.spans(extent)[..., None]
     extent = extent[:, None, None]
     common = np.log(_SAFETY / shape.mass)[:, None, None]
 
@@ -96,7 +114,6 @@ def _log_errors(
         log_growth: Floats = nu * np.log1p(np.tan(angle) ** 2) / 2
         return log_growth
 
-    frequency = np.pi * counts / extent
     # Nearly the best depth, between its limits for a flat and for a steep hazard.
     depth = 1 / np.hypot((1 + nu * slope**2) / frequency, slope / (0.98 * np.pi / 2))
     aliasing = depth**2 / 2 + growth(slope * depth) - frequency * depth
@@ -129,31 +146,32 @@ def _smallest(shape: Shape, target: float, degree: int) -> Plan:
         np.where(enough.any(axis=2).all(axis=1, keepdims=True), COUNTS[choice], 0),
         np.take_along_axis(hermite <= trapezoid, choice[..., None], axis=2)[..., 0],
         extent,
+        shape.spans(extent),
         np.ones(len(extent), dtype=bool),
     )
 
 
-def _affordable(shape: Shape, plan: Plan, edges: Indices, most_work: float) -> Mask:
+def _affordable(shape: Shape, plan: Plan, cost: Cost, most_work: float) -> Mask:
     nodes = plan.counts.prod(axis=1, dtype=float)
-    work = nodes * (edges[-1] + _EXPONENTIAL_COST * len(edges))
-    table = np.maximum(plan.counts.max(axis=1), np.sqrt(nodes)) * edges[-1]
+    work = nodes * (cost.time_nodes + _EXPONENTIAL_COST * cost.exponentials)
+    table = np.maximum(plan.counts.max(axis=1), np.sqrt(nodes)) * cost.time_nodes
     reach = shape.slope[:, 1:].sum(axis=1) * np.maximum(plan.extent, 11)
     fits: Mask = (nodes > 0) & (work <= most_work) & (table <= _MOST_TABLE_ENTRIES)
     fits &= reach <= RIGHT_REACH
     return fits
 
 
-def plan_grids(shape: Shape, edges: Indices, target: float, degree: int) -> Plan:
+def plan_grids(shape: Shape, cost: Cost, target: float, degree: int) -> Plan:
     """Return the smallest grids that meet the target, or else cheap ones that come nearest."""
     plan = _smallest(shape, target, degree)
-    plan.on_target[:] = _affordable(shape, plan, edges, _MOST_WORK)
+    plan.on_target[:] = _affordable(shape, plan, cost, _MOST_WORK)
     rows = np.flatnonzero(~plan.on_target)
     while len(rows) and target < _LOOSEST:
         target = min(10 * target, _LOOSEST)
         budget = _FALLBACK_WORK if target < _LOOSEST else _MOST_WORK
         looser = _smallest(shape[rows], target, degree)
         plan.counts[rows], plan.hermite[rows] = looser.counts, looser.hermite
-        plan.extent[rows] = looser.extent
-        rows = rows[~_affordable(shape[rows], looser, edges, budget)]
+        plan.extent[rows], plan.spans[rows] = looser.extent, looser.spans
+        rows = rows[~_affordable(shape[rows], looser, cost, budget)]
     plan.counts[rows] = 0
     return plan

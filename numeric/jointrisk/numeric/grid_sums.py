@@ -12,6 +12,7 @@ import numpy as np
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.grid_plan import RIGHT_REACH, Plan
+from jointrisk.numeric.potential import Potential
 from jointrisk.numeric.survivors import Survivors
 
 _BLOCK = 2**15
@@ -26,14 +27,14 @@ class Sums:
     """Averages over the survivors' distribution, and what the error estimate needs from it."""
 
     averages: Floats
-    """(row, quantity)"""
+    """(row, quantity, ...)"""
     mass: Floats
     hazard_shift: Floats
     """How far the past cumulative hazard is, on average, from its value at the centre."""
 
 
 @dataclass(frozen=True)
-class _Block:
+class Block:
     rows: slice
     left_nodes: Floats
     """(row, node, axis), 0 on the axes of the other group."""
@@ -45,7 +46,7 @@ class _Block:
     weight: Floats
     """(row, left node, right node)"""
     excess: Floats
-    """The past cumulative hazard at the centre minus that at each node."""
+    """The past cumulative hazard and the counts' ψ, at the centre minus at each node."""
 
 
 def _groups(counts: Indices) -> tuple[list[int], list[int]]:
@@ -60,15 +61,15 @@ def _tensor(found: Survivors, plan: Plan, group: list[int]) -> tuple[Floats, Flo
     """Return the group's nodes and their log weights under the normal density of centre + u."""
     counts = plan.counts[0, group]
     nodes = np.zeros((len(found), counts.prod(), plan.counts.shape[1]))
-    log_weight = np.zeros(nodes.shape[:2])
+    log_weight, tilt = np.zeros(nodes.shape[:2]), found.tilt()
     for axis, index in zip(group, np.unravel_index(np.arange(counts.prod()), counts), strict=True):
         points, log_weights = plan.axis(axis)
         nodes[..., axis] = points[:, index]
-        log_weight += (log_weights - found.centre[:, axis, None] * points)[:, index]
+        log_weight += (log_weights - tilt[:, axis, None] * points)[:, index]
     return nodes, log_weight
 
 
-def _blocks(found: Survivors, plan: Plan) -> Iterator[_Block]:
+def blocks(found: Survivors, plan: Plan) -> Iterator[Block]:
     groups = _groups(plan.counts[0])
     (left_nodes, left_log), (right_nodes, right_log) = (_tensor(found, plan, g) for g in groups)
     central = found.past_masses().sum(axis=1)[:, None, None]
@@ -86,10 +87,20 @@ def _blocks(found: Survivors, plan: Plan) -> Iterator[_Block]:
             np.exp(np.minimum(left, _SATURATED, out=left), out=left)
             excess = left[..., found.past] @ right[:, found.past]
             excess += central[rows]
+            for counts in found.counts:
+                excess -= _rise(counts[rows], left_nodes[part], right_nodes[rows])
             weight = excess + left_log[part][..., None]
             weight += right_log[rows, None]
             np.exp(weight, out=weight)
-            yield _Block(rows, left_nodes[part], right_nodes[rows], left, right, weight, excess)
+            yield Block(rows, left_nodes[part], right_nodes[rows], left, right, weight, excess)
+
+
+def _rise(counts: Potential, left_nodes: Floats, right_nodes: Floats) -> Floats:
+    left, right = (counts.direction @ nodes.swapaxes(1, 2) for nodes in (left_nodes, right_nodes))
+    total = np.zeros((len(left), left.shape[2], right.shape[2]))
+    for visit in np.flatnonzero(counts.direction.any(axis=(0, 2))).tolist():
+        total += counts.rise(visit, left[:, visit, :, None] + right[:, visit, None])
+    return total
 
 
 def _flat(array: Floats) -> Floats:
@@ -97,11 +108,11 @@ def _flat(array: Floats) -> Floats:
 
 
 def risk_sums(found: Survivors, plan: Plan) -> Sums:
-    """Average 1 - exp(-H(s, s + horizon)) for each horizon."""
+    """Average 1 - exp(-H(s, s + horizon)) for each horizon, as (row, horizon, the one event)."""
     # Column 0 is the denominator. NumPy's pairwise sums keep the tails that a dot product drops.
     totals = np.zeros((len(found), len(found.edges) - 1))
     excess = np.zeros_like(totals)
-    for block in _blocks(found, plan):
+    for block in blocks(found, plan):
         weight, past = _flat(block.weight), _flat(block.excess)
         totals[block.rows, 0] += weight.sum(axis=1)
         excess[block.rows, 0] += np.vecdot(weight, past)
@@ -113,7 +124,7 @@ def risk_sums(found: Survivors, plan: Plan) -> Sums:
             totals[block.rows, column] -= terms.sum(axis=1)
             excess[block.rows, column] -= np.vecdot(terms, past)
     shift = np.abs(np.where(totals > 0, excess / totals, 0)).max(axis=1)
-    return Sums(totals[:, 1:] / totals[:, :1], totals[:, 0], shift)
+    return Sums((totals[:, 1:] / totals[:, :1])[..., None], totals[:, 0], shift)
 
 
 def moment_sums(found: Survivors, plan: Plan) -> Sums:
@@ -121,7 +132,7 @@ def moment_sums(found: Survivors, plan: Plan) -> Sums:
     rank = plan.counts.shape[1]
     mass, excess = np.zeros(len(found)), np.zeros(len(found))
     first, second = np.zeros((len(found), rank)), np.zeros((len(found), rank, rank))
-    for block in _blocks(found, plan):
+    for block in blocks(found, plan):
         mass[block.rows] += _flat(block.weight).sum(axis=1)
         excess[block.rows] += np.vecdot(_flat(block.weight), _flat(block.excess))
         for nodes, other in ((block.left_nodes, 2), (block.right_nodes, 1)):

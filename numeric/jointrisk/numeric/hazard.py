@@ -1,5 +1,6 @@
-"""One event's log hazard, and the rows of patients or points that it is applied to."""
+"""The events' log hazards, and the rows of patients or points that they are applied to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,17 +9,16 @@ import numpy as np
 from jointrisk.cohort import Floats, Indices
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine, rounded
-from jointrisk.numeric.terms import Role, collected, relative_hazard_terms
-from jointrisk.numeric.time_functions import baseline_form
+from jointrisk.numeric.piecewise import Piecewise, common_starts
+from jointrisk.numeric.terms import Role, Terms, collected, relative_hazard_terms
+from jointrisk.numeric.time_functions import BaselineForm, baseline_form
 
 
 class LogHazard(Affine):
     """log h(t | b) = the affine function + (shape - 1) log t, on the active pieces."""
 
-    def __init__(self, model: Model, event: Event) -> None:
-        baseline = baseline_form(event.baseline)
-        terms = [(Role(), baseline.log_part), *relative_hazard_terms(model, event)]
-        super().__init__(collected(terms))
+    def __init__(self, baseline: BaselineForm, terms: Terms) -> None:
+        super().__init__(terms)
         self.exact_shape = baseline.shape
         self.shape = rounded(baseline.shape)
         self.power = rounded(baseline.shape - 1)
@@ -34,6 +34,26 @@ class LogHazard(Affine):
             return np.zeros_like(times), np.zeros_like(times)
         part = self.power * np.log(times)
         return part, np.abs(part) + abs(self.power)
+
+
+def log_hazards(model: Model, events: Sequence[Event]) -> list[LogHazard]:
+    """Give the events the same terms, pieces and singularities, so that they can share panels."""
+    baselines = [baseline_form(event.baseline) for event in events]
+    own_terms = [
+        collected([(Role(), baseline.log_part), *relative_hazard_terms(model, event)])
+        for baseline, event in zip(baselines, events, strict=True)
+    ]
+    starts = common_starts(function for terms in own_terms for function in terms.values())
+    zero = Piecewise(starts, ((),) * len(starts))
+    padding = dict.fromkeys((role for terms in own_terms for role in terms), zero)
+    hazards = [
+        LogHazard(baseline, padding | terms | {Role(): terms[Role()] + zero})
+        for baseline, terms in zip(baselines, own_terms, strict=True)
+    ]
+    nearest = np.min([hazard.singularity_distance for hazard in hazards], axis=0)
+    for hazard in hazards:
+        hazard.singularity_distance = nearest
+    return hazards
 
 
 @dataclass(frozen=True)
@@ -55,6 +75,10 @@ class Subjects:
 
     def __getitem__(self, rows: Indices) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def level_at(self, z: Floats) -> Floats:
+        level: Floats = self.level + (self.loading @ z[..., None])[..., 0]
+        return level
 
     @classmethod
     def of(

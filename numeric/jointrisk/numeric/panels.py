@@ -1,6 +1,6 @@
 """Stretches of time on which the hazard is analytic, and Gauss nodes on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import localcontext
 from fractions import Fraction
 from functools import lru_cache
@@ -14,6 +14,7 @@ from jointrisk.numeric.affine import WHOLE, decimals
 from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.piecewise import ONE
+from jointrisk.numeric.rounding import MEAN_NOISE
 
 Mask = NDArray[np.bool_]
 
@@ -48,6 +49,30 @@ class Panels:
         offset, width = self.offset[:, chosen], self.width[:, chosen]
         return type(self)(self.hazard, self.window[chosen], self.piece[:, chosen], offset, width)
 
+    @property
+    def used(self) -> Mask:
+        used: Mask = (self.width > 0) & self.hazard.active[self.piece]
+        return used
+
+    @property
+    def from_singularity(self) -> Mask:
+        """Where a panel starts at time 0, at which some event's hazard is a power of t."""
+        return np.equal(self._distance(), 0) & (self.width > 0)
+
+    def of(self, hazard: LogHazard) -> Self:
+        """Return the same panels for another event."""
+        return replace(self, hazard=hazard)
+
+    def for_rows(self, rows: Indices) -> Self:
+        if len(self.piece) == 1:
+            return self
+        return replace(
+            self, piece=self.piece[rows], offset=self.offset[rows], width=self.width[rows]
+        )
+
+    def window_starts(self) -> Indices:
+        return np.flatnonzero(np.diff(self.window, prepend=-1))
+
     @classmethod
     def covering(cls, hazard: LogHazard, landmark: Floats, horizons: Floats, past: bool) -> Self:
         """Cut the windows at every break. Horizons increase; `past` includes window 0."""
@@ -66,7 +91,7 @@ class Panels:
             piece = np.minimum(wanted, len(starts) - 1)
             left = np.maximum(starts[piece], begins[:, window])
             right = np.minimum(np.append(starts[1:], ends.max())[piece], ends[:, window])
-            used = (wanted <= last[:, window]) & hazard.active[piece]
+            used = wanted <= last[:, window]
             offset = np.where(used, (left - starts[piece]).astype(float), 0)
             width = np.where(used, (right - left).astype(float), 0)
         rows = rows if len(landmarks) > 1 else rows[:1]
@@ -101,20 +126,21 @@ class Panels:
         log_weights = log_weights + np.log(width)
         if hazard.power:
             log_weights += hazard.power_part(start + self.offset[..., None] + width * nodes)[0]
-            from_zero = (self._distance() == 0) & (self.width > 0)
-            if from_zero.any():
+            if (from_zero := self.from_singularity).any():
                 nodes, own_weights = _joined_rules(orders, hazard.exact_shape)
                 offset[from_zero] = width[from_zero] * nodes
                 log_weights[from_zero] = own_weights + hazard.shape * np.log(width[from_zero])
         return hazard.functions(self.piece, offset), log_weights
 
-    def sizes(self) -> tuple[Floats, Floats]:
-        """Return what rounding errors are proportional to, for the two results of `nodes`."""
+    def noise(self, level_size: Floats) -> Floats:
+        """Return the relative rounding error of each panel's integral, as (row, panel)."""
         ends = np.stack([self.offset, self.offset + self.width], axis=-1)
         width = np.where(self.width > 0, self.width, 1)
         last_time = self.hazard.float_starts[self.piece] + self.offset + width
         weight_size = np.abs(np.log(width)) + self.hazard.power_part(last_time)[1]
-        return self.hazard.sizes(self.piece, ends).max(axis=2), weight_size + 2
+        size = (self.hazard.sizes(self.piece, ends).max(axis=2) @ level_size[..., None])[..., 0]
+        noise: Floats = MEAN_NOISE * (size + weight_size + 2)
+        return noise
 
     def _distance(self) -> Floats:
         distance: Floats = self.hazard.singularity_distance[self.piece] + self.offset

@@ -1,14 +1,17 @@
 """Each patient's hazard around the mode of b given survival, along its principal axes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.history import History
 from jointrisk.numeric.mode import find_mode
-from jointrisk.numeric.panels import Panels
+from jointrisk.numeric.panels import Mask, Panels
+from jointrisk.numeric.potential import LARGEST_EXPONENT, Potential, curvature
 from jointrisk.numeric.rounding import UNDERFLOW
 from jointrisk.numeric.time_rule import Adapted, TimeRule, adapt
 
@@ -31,6 +34,10 @@ class Survivors:
     centre: Floats
     axes: Floats
     edges: Indices
+    event: Mask
+    """(node, event)"""
+    counts: Sequence[Potential] = ()
+    """Of binary and count markers, in u."""
 
     def __len__(self) -> int:
         return len(self.centre)
@@ -38,11 +45,16 @@ class Survivors:
     def __getitem__(self, rows: Indices) -> Self:
         arrays = (self.log_mass, self.direction, self.centre, self.axes)
         log_mass, direction, centre, axes = (array[rows] for array in arrays)
-        return type(self)(log_mass, direction, centre, axes, self.edges)
+        counts = [each[rows] for each in self.counts]
+        return type(self)(log_mass, direction, centre, axes, self.edges, self.event, counts)
 
     @property
     def past(self) -> slice:
         return slice(self.edges[1])
+
+    @property
+    def competing(self) -> bool:
+        return len(self.event.T) > 1
 
     def past_masses(self) -> Floats:
         return np.exp(self.log_mass[:, self.past])
@@ -51,16 +63,45 @@ class Survivors:
         mode: Floats = (self.axes @ self.centre[..., None])[..., 0]
         return mode
 
+    def tilt(self) -> Floats:
+        """Return the slope of the part of minus the log weight that is linear in u."""
+        pulls = ((each.observed[:, None] @ each.direction)[:, 0] for each in self.counts)
+        tilt: Floats = self.centre - sum(pulls)
+        return tilt
+
     def strength(self) -> Floats:
-        """Return the largest SD of the log hazard up to the end of each window: (row, window)."""
+        """Return the steepest slope in u of the log of the risk at each horizon: (row, window).
+
+        With one event it is the largest SD of the log hazard. A competing event's risk also
+        falls as the others' hazards rise.
+        """
         squares = np.maximum.reduceat((self.direction**2).sum(axis=1), self.edges[:-1], axis=1)
-        return np.sqrt(np.maximum.accumulate(squares, axis=1))
+        strength: Floats = np.sqrt(np.maximum.accumulate(squares, axis=1))
+        if self.competing:
+            strength[:, 1:] *= 2 + self._ahead().sum(axis=2)
+        return strength
+
+    def at_risk(self) -> Mask:
+        """Return (row, horizon, event): False where the hazard is 0 all the way."""
+        return self._up_to_each_horizon(np.where(np.isneginf(self.log_mass), 0.0, 1.0)) > 0
 
     def central_risk(self) -> Floats:
-        """Return the risk at the centre, as (row, horizon)."""
-        windows = np.add.reduceat(np.exp(self.log_mass), self.edges[:-1], axis=1)
-        risk: Floats = -np.expm1(-np.cumsum(windows[:, 1:], axis=1))
+        """Return the risk at the centre as (row, horizon, event), or less where events compete."""
+        ahead = self._ahead()
+        risk: Floats = -np.expm1(-ahead) * np.exp(ahead - ahead.sum(axis=2, keepdims=True))
         return risk
+
+    def least(self, risks: Floats) -> Floats:
+        """Return each row's smallest risk, of those that are not exactly 0."""
+        least: Floats = np.where(self.at_risk(), risks, 1).min(axis=(1, 2), initial=1)
+        return least
+
+    def _ahead(self) -> Floats:
+        return np.minimum(self._up_to_each_horizon(np.exp(self.log_mass)), LARGEST_EXPONENT)
+
+    def _up_to_each_horizon(self, values: Floats) -> Floats:
+        by_event = np.where(self.event, values[..., None], 0)
+        return np.cumsum(np.add.reduceat(by_event, self.edges[:-1], axis=1)[:, 1:], axis=1)
 
 
 def drift(strength: Floats, risk: Floats) -> Floats:
@@ -68,50 +109,88 @@ def drift(strength: Floats, risk: Floats) -> Floats:
 
     It is also how fast the log of the risk changes when z's distribution is shifted.
     """
-    by_rarity: Floats = np.sqrt(-2 * np.log(np.maximum(risk, UNDERFLOW)))
+    by_rarity: Floats = np.sqrt(-2 * np.log(np.clip(risk, UNDERFLOW, 1)))
     return np.minimum(strength, by_rarity, dtype=np.float64)
 
 
-def _centred(rule: TimeRule, subjects: Subjects, start: Floats, precision: float) -> Survivors:
+def _centred(
+    rule: TimeRule, subjects: Subjects, counts: Sequence[Potential], start: Floats, precision: float
+) -> Survivors:
     log_mass = rule.log_masses(subjects.level)
     direction = rule.functions @ subjects.loading
-    past = slice(rule.edges[1])
-    mode = find_mode(log_mass[:, past], direction[:, past], start, precision)
+    past = np.s_[:, : rule.edges[1]]
+    survival = Potential(log_mass[past], direction[past], np.zeros_like(log_mass[past]))
+    mode = find_mode([survival, *counts], start, precision)
     log_mass += (direction @ mode[..., None])[..., 0]
-    direction = direction.swapaxes(1, 2)
-    gram = np.nan_to_num(direction @ direction.swapaxes(1, 2), posinf=0, neginf=0)
-    axes = np.linalg.eigh(gram)[1][..., ::-1]
-    centre = (mode[:, None] @ axes)[:, 0]
-    return Survivors(log_mass, axes.swapaxes(1, 2) @ direction, centre, axes, rule.edges)
+    gram = direction.swapaxes(1, 2) @ direction
+    for each in counts:
+        # A visit weighs as much as a few time nodes, or more where it pins its predictor down.
+        gram += curvature(each.direction, 8 * (0.25 + each.moments(mode)[1]))
+    axes = np.linalg.eigh(np.nan_to_num(gram, posinf=0, neginf=0))[1][..., ::-1]
+    return Survivors(
+        log_mass,
+        axes.swapaxes(1, 2) @ direction.swapaxes(1, 2),
+        (mode[:, None] @ axes)[:, 0],
+        axes,
+        rule.edges,
+        rule.event,
+        [each.about(mode, axes) for each in counts],
+    )
 
 
-def _adapted(panels: Panels, subjects: Subjects, rough: Survivors, target: float) -> Adapted:
-    strength = rough.strength()
-    shift = drift(strength[:, -1], rough.central_risk().min(axis=1, initial=1))
-    radius = _PROBE_RADIUS + shift
+def about_mode(subjects: Subjects, found: Survivors) -> Subjects:
+    """Return the rows with u in the place of z, and their rounding where the risks are made."""
+    shift = drift(found.strength()[:, -1], found.least(found.central_risk()))
+    reach = np.linalg.norm(found.centre, axis=1) + shift + 1
+    return replace(
+        subjects,
+        level=subjects.level_at(found.mode()),
+        level_size=subjects.level_size + subjects.loading_size * reach[:, None],
+        loading=subjects.loading @ found.axes,
+    )
+
+
+def _adapted(
+    hazards: Sequence[LogHazard],
+    panels: Panels,
+    subjects: Subjects,
+    rough: Survivors,
+    target: float,
+) -> Adapted:
+    strength, centred = rough.strength(), about_mode(subjects, rough)
+    radius = _PROBE_RADIUS + drift(strength[:, -1], rough.least(rough.central_risk()))
     steep = (np.abs(rough.direction).max(axis=2) > _FLAT).any(axis=0)
-    arms = (subjects.loading @ rough.axes[..., steep]).swapaxes(1, 2) * radius[:, None, None]
-    middle = (subjects.level + (subjects.loading @ rough.mode()[..., None])[..., 0])[:, None]
+    arms = centred.loading[..., steep].swapaxes(1, 2) * radius[:, None, None]
+    middle = centred.level[:, None]
     probes = np.concatenate([middle, middle + arms, middle - arms], axis=1)
-    reach = np.linalg.norm(rough.centre, axis=1) + shift + 1
-    size = subjects.level_size + subjects.loading_size * reach[:, None]
     targets = np.full(strength.shape, target, dtype=float)
     targets[:, 0] /= (1 + strength[:, -1]) * (2 + rough.past_masses().sum(axis=1))
-    return adapt(panels, probes, size, targets, (strength[:, -1] * radius)[:, None, None])
+    sway = (strength[:, -1] * radius)[:, None, None]
+    return adapt(hazards, panels, probes, centred.level_size, targets, sway)
 
 
 def survivors(
-    hazard: LogHazard, subjects: Subjects, horizons: Floats, target: float, precision: float = 1e-2
+    hazards: Sequence[LogHazard],
+    subjects: Subjects,
+    history: History,
+    horizons: Floats,
+    target: float,
+    precision: float = 1e-2,
 ) -> tuple[Survivors, Adapted]:
     """Find the mode and a time rule together: each is needed to find the other."""
-    panels = Panels.covering(hazard, subjects.landmark, horizons, past=True)
+    counts = [each.potential() for each in history.counts]
+    if counts:
+        # Large counts leave a peak that is far narrower than the prior.
+        precision = min(precision, 1e-5)
+    panels = Panels.covering(hazards[0], subjects.landmark, horizons, past=True)
     origin = np.zeros((len(subjects), subjects.loading.shape[2]))
-    rule = TimeRule.on(panels, np.full(len(panels), _FIRST_ORDER))
-    found = _centred(rule, subjects, origin, 0.1)
+    orders = np.full(len(panels), _FIRST_ORDER)
+    rule = TimeRule.total([TimeRule.on(panels.of(hazard), orders) for hazard in hazards])
+    found = _centred(rule, subjects, counts, origin, 0.1)
     for _ in range(_MOST_ROUNDS):
         before = found.mode()
-        time = _adapted(panels, subjects, found, target)
-        found = _centred(time.rule, subjects, before, precision)
+        time = _adapted(hazards, panels, subjects, found, target)
+        found = _centred(time.rule, subjects, counts, before, precision)
         unsettled = np.linalg.norm(found.mode() - before, axis=1) > 0.5
         if not unsettled.any():
             break

@@ -1,12 +1,14 @@
 """A quadrature rule in time, adapted to the hazards of a batch of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.numeric.panels import Panels
-from jointrisk.numeric.rounding import EPS, MEAN_NOISE
+from jointrisk.numeric.hazard import LogHazard
+from jointrisk.numeric.panels import Mask, Panels
+from jointrisk.numeric.rounding import EPS
 
 ORDERS = np.array([2, 4, 6, 8, 10, 13, 16])
 _TRIAL = (*ORDERS.tolist(), 24)
@@ -31,17 +33,32 @@ class TimeRule:
     """(row or 1, node); minus infinity at an unused node."""
     edges: Indices
     """Window j has the nodes from edges[j] up to edges[j + 1]."""
+    event: Mask
+    """(node, event): whose hazard each node holds."""
 
     @staticmethod
     def on(panels: Panels, orders: Indices) -> "TimeRule":
         distinct, choice = np.unique(orders, return_inverse=True)
         functions, log_weight = panels.nodes(tuple(distinct.tolist()))
         panel, node = np.nonzero(choice[:, None] == np.repeat(np.arange(len(distinct)), distinct))
-        used = panels.width[:, panel] > 0
+        used = panels.used[:, panel]
         return TimeRule(
             np.where(used[..., None], functions[:, panel, node], 0),
             np.where(used, log_weight[:, panel, node], -np.inf),
             np.searchsorted(panels.window[panel], np.arange(panels.window[-1] + 2)),
+            np.ones((len(panel), 1), dtype=bool),
+        )
+
+    @staticmethod
+    def total(rules: Sequence["TimeRule"]) -> "TimeRule":
+        """Return the rule for the sum of the events' hazards."""
+        windows = [np.repeat(np.arange(len(rule.edges) - 1), np.diff(rule.edges)) for rule in rules]
+        order = np.argsort(np.concatenate(windows), kind="stable")
+        return TimeRule(
+            np.concatenate([rule.functions for rule in rules], axis=1)[:, order],
+            np.concatenate([rule.log_weight for rule in rules], axis=1)[:, order],
+            np.sum([rule.edges for rule in rules], axis=0),
+            np.repeat(np.eye(len(rules), dtype=bool), list(map(len, windows)), axis=0)[order],
         )
 
     def log_masses(self, level: Floats) -> Floats:
@@ -57,6 +74,7 @@ class Adapted:
     They are relative to H(0, s) for the first window, and to H(s, its end) for the others.
     """
 
+    panels: Panels
     rule: TimeRule
     quadrature_error: Floats
     rounding_error: Floats
@@ -92,8 +110,17 @@ def _trial_in_blocks(panels: Panels, probes: Floats) -> tuple[Floats, Floats, Fl
     return np.concatenate(misfit, 1), np.concatenate(integral, 2), np.concatenate(generous, 2)
 
 
+def most_panels(panels: Panels, rows: int) -> int:
+    return len(panels) + (_OWN_SPLITS if rows == 1 else _SHARED_SPLITS)
+
+
 def adapt(
-    panels: Panels, probes: Floats, size: Floats, target: Floats, sway: Floats | float = 0.0
+    hazards: Sequence[LogHazard],
+    panels: Panels,
+    probes: Floats,
+    size: Floats,
+    target: Floats,
+    sway: Floats | float = 0.0,
 ) -> Adapted:
     """Split panels and pick orders until each panel is right to `target` at every probe.
 
@@ -101,23 +128,43 @@ def adapt(
     rounding scale, (row, term), and `target` is (row, window). Between the probes the log hazard
     may differ from theirs by up to `sway`, (row, 1, 1).
     """
-    most = len(panels) + (_OWN_SPLITS if len(probes) == 1 else _SHARED_SPLITS)
+    # A stretch that is nothing beside a later peak still thins out those at risk of other events.
+    ceiling = 0 if len(hazards) > 1 else np.inf
+    rules, errors = [], []
+    for hazard in hazards:
+        panels, orders, error = _refined(panels.of(hazard), probes, size, target, sway, ceiling)
+        rules.append(TimeRule.on(panels, orders))
+        errors.append(error)
+    return Adapted(panels, TimeRule.total(rules), *np.max(errors, axis=0))
+
+
+def _refined(
+    panels: Panels,
+    probes: Floats,
+    size: Floats,
+    target: Floats,
+    sway: Floats | float,
+    ceiling: float,
+) -> tuple[Panels, Indices, Floats]:
+    """Return one event's panels, their orders, and the three errors of `Adapted`.
+
+    After the landmark, a panel is weighed against a log integral of at most `ceiling`.
+    """
+    most = most_panels(panels, len(probes))
     while True:
         misfit, integral, generous = _trial_in_blocks(panels, probes)
-        used = panels.width > 0
-        firsts = np.searchsorted(panels.window, np.arange(panels.window[-1] + 1))
+        used, firsts = panels.used, panels.window_starts()
         peak = np.maximum.reduceat(np.where(used[:, None], integral, -np.inf), firsts, axis=-1)
-        peak[..., 1:] = np.maximum.accumulate(peak[..., 1:], axis=-1)
+        peak[..., 1:] = np.minimum(np.maximum.accumulate(peak[..., 1:], axis=-1), ceiling)
         log_share = (generous + 2 * sway - peak[..., panels.window]).max(axis=1)
         matters = used & ~(log_share < -_NEGLIGIBLE)
-        function_size, weight_size = panels.sizes()
-        noise = MEAN_NOISE * ((function_size @ size[..., None])[..., 0] + weight_size)
-        misfit, noise = np.where(matters[..., None], misfit, 0), np.where(matters, noise, 0)
+        misfit = np.where(matters[..., None], misfit, 0)
+        noise = np.where(matters, panels.noise(size), 0)
         # No order gets below the rounding of the comparison itself, which the best one shows.
         floor = np.minimum(2 * misfit[..., -1] + 4 * EPS, noise)
         allowed = np.maximum(target[:, panels.window], floor)
         # A row that overflowed is lost already, and must not ask for panels.
-        hopeless = ~np.isfinite(noise + generous.sum(axis=1))
+        hopeless = ~np.isfinite(noise) | ~np.isfinite(generous.sum(axis=1))
         too_coarse = (~(misfit <= allowed[..., None]) & ~hopeless[..., None]).any(axis=0)
         failing = too_coarse[:, -1]
         if not failing.any() or len(panels) + failing.sum() > most:
@@ -129,5 +176,4 @@ def adapt(
     error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
     unresolved = np.where(misfit <= allowed, 0, error)
     noise *= np.exp(np.fmin(log_share + 3, 0))
-    per_window = (np.maximum.reduceat(e, firsts, axis=1) for e in (error, noise, unresolved))
-    return Adapted(TimeRule.on(panels, ORDERS[choice]), *per_window)
+    return panels, ORDERS[choice], np.maximum.reduceat([error, noise, unresolved], firsts, axis=2)

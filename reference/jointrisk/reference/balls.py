@@ -52,6 +52,11 @@ def midpoints(values: Iterable[arb]) -> Balls:
     return balls(map(arb.mid, values))
 
 
+def exact_midpoint(ball: arb) -> fmpq:
+    mantissa, exponent = ball.mid().man_exp()
+    return mantissa * fmpq(2) ** int(exponent)
+
+
 def exponentials(values: Balls) -> Balls:
     return balls(map(arb.exp, values.flat)).reshape(values.shape)
 

@@ -1,7 +1,7 @@
 """Turns a SymPy expression into a function of exact rationals and balls.
 
-Symbols may also stand for arrays of balls under +, * and exp, and matrix symbols for flint's
-matrices. A condition that the balls cannot decide counts as false.
+Symbols may also stand for arrays of balls under arithmetic, exp and log, and matrix symbols for
+flint's matrices. A condition that the balls cannot decide counts as false.
 """
 
 import operator
@@ -56,7 +56,7 @@ def _elementwise(function: Callable[[arb], arb], at_zero: int, x: Any) -> Any:
 
 
 def _power(base: Any, exponent: fmpq) -> Any:
-    if base == 0:
+    if not isinstance(base, np.ndarray) and base == 0:
         return fmpq(0) if exponent > 0 else arb.pos_inf()
     # A huge power of a rational number would fill the memory.
     if exponent.q == 1 and abs(exponent) < 1000:
@@ -81,6 +81,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.Mul: _product,
     sympy.Pow: _power,
     sympy.exp: lambda x: _elementwise(arb.exp, 1, x),
+    sympy.log: np.log,
     sympy.erfc: lambda x: arb(x).erfc(),
     sympy.erfi: lambda x: arb(x).erfi(),
     sympy.uppergamma: lambda shape, x: arb(x).gamma_upper(arb(shape)),

@@ -29,6 +29,9 @@ FEWEST_BITS = 4
 ROUGH_BITS = 8
 MAX_TABLE_BYTES = 10**9
 
+RULE_WORK, ARRAY_WORK = 1e4, 40
+"""In multiply-adds: to make a short time rule, and to carry a function through one node."""
+
 
 class Integrands(Protocol):
     """Functions of x, to be averaged over the survivors."""
@@ -39,8 +42,8 @@ class Integrands(Protocol):
     envelopes: Sequence[Sequence[Envelope]]
     """Alternatives, each with an envelope for the weight times each function."""
 
-    def rules(self, box: Balls, bits: int) -> list[TimeRule]:
-        """Return the sum for H(0, s | x), then those that the functions need."""
+    def rules(self, box: Balls, bits: int, most: float) -> list[TimeRule]:
+        """Return the sum for H(0, s | x), then those that the functions need: about `most`."""
         ...
 
     def values(self, grid: Grid, sums: list[Iterator[Balls]]) -> Iterator[Sequence[Balls]]:
@@ -58,7 +61,7 @@ class Cubature:
         self.bits, self._integrands = bits, integrands
         survivors = integrands.survivors
         curvature = survivors.peak.curvature
-        strips = list(map(Strip, integrands.slopes, uppers(curvature.diagonal())))
+        strips = list(map(Strip, integrands.slopes, uppers(survivors.peak.stiffness)))
         laplace = abs(to_matrix(curvature + identity(survivors.size)).mid().det().mid()).rsqrt()
         allowed = [half_power(bits) * laplace * size for size in (arb(1), *sizes)]
         choices = [[survivors.envelope(arb(1)), *rest] for rest in integrands.envelopes]
@@ -71,35 +74,44 @@ class Cubature:
         self._precision = math.ceil(needed / 32) * 32 + 32
         # A time rule to many digits is slow to make, so first see whether a short one would fit.
         self._check_work([bits // 4], work_limit)
-        self._rules = integrands.rules(balls(axis.extent for axis in self._layout.axes), bits + 4)
+        box = balls(axis.extent for axis in self._layout.axes)
+        most = work_limit / (RULE_WORK + ARRAY_WORK * self._layout.node_count())
+        self._rules = integrands.rules(box, bits + 4, most)
         self._check_work([len(rule.weights) for rule in self._rules], work_limit)
 
     def _check_work(self, terms: list[int], work_limit: float) -> None:
-        """Count the work in multiply-adds at 128 bits, from measured costs relative to one."""
+        work, table_bytes = self._work(terms)
+        if work > work_limit or table_bytes > MAX_TABLE_BYTES:
+            raise OutOfReach
+
+    def _work(self, terms: list[int]) -> tuple[float, float]:
+        """Return multiply-adds at 128 bits, from measured costs relative to one, and bytes."""
         nodes, counts = self._layout.node_count(), [axis.count for axis in self._layout.axes]
         per_term = nodes * (1 + 5 * len(counts) / counts[0]) + 30 * sum(counts)
-        work = sum(terms) * per_term + 40 * len(self._envelopes) * nodes
+        arrays = max(len(self._envelopes), len(terms)) + 2 * len(self._integrands.survivors.counts)
+        work = sum(terms) * per_term + ARRAY_WORK * arrays * nodes
         table_bytes = sum(terms) * sum(counts) * (100 + self._precision / 8)
         slowdown = max(1, self._precision / 128)
-        if work * slowdown * math.sqrt(slowdown) > work_limit or table_bytes > MAX_TABLE_BYTES:
-            raise OutOfReach
+        return work * slowdown * math.sqrt(slowdown), table_bytes
 
     def integrals(self) -> tuple[Balls, Balls]:
         """Return the sums for the weight and for each function, and bounds on their errors."""
         with ctx.workprec(self._precision):
             grid = Grid(self._layout)
-            centre = self._integrands.survivors.peak.point
+            counts = self._integrands.survivors.counts
+            centre = self._integrands.survivors.peak.point + counts.tilt()
             shifted = [
                 weights * exponentials(nodes * -shift)
                 for nodes, weights, shift in zip(grid.nodes, grid.weights, centre, strict=True)
             ]
             hazards, *others = map(grid.sums, self._rules)
-            at_centre = self._rules[0].total()
+            at_centre = self._rules[0].total() + sum(counts.cumulants(0))
             totals = balls([arb(0)] * len(self._envelopes))
-            for prior, hazard, values in zip(
-                grid.products(shifted), hazards, self._integrands.values(grid, others), strict=True
+            functions = self._integrands.values(grid, others)
+            for prior, hazard, cumulants, values in zip(
+                grid.products(shifted), hazards, counts.on(grid, 0), functions, strict=True
             ):
-                weights = surviving_weight(prior, hazard - at_centre)
+                weights = surviving_weight(prior, sum(cumulants, hazard - at_centre))
                 totals += balls([weights.sum(), *(weights @ value for value in values)])
             return totals, balls(e.scale * grid.error(e.tilts) for e in self._envelopes)
 

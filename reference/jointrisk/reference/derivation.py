@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, TypeVar
 
 from sympy import (
+    Add,
+    Dummy,
     Expr,
     Function,
     ImmutableMatrix,
@@ -86,8 +88,16 @@ class Derivation:
     ) -> Expr:
         return _named(self.events, event, "event").cumulative_hazard(_given(start), _given(end))
 
-    def survival(self, end: Expr = TIME, event: str | None = None) -> Expr:
-        return formulas.survival(self.cumulative_hazard(S.Zero, end, event))
+    def survival(self, end: Expr = TIME) -> Expr:
+        """Return the survival from all events."""
+        return formulas.survival(self._of_all(S.Zero, end))
+
+    def log_likelihood(self, marker: str, time: Expr, value: Expr) -> Expr:
+        """Return that of one measurement, as a function of b and but for a constant."""
+        predictor, measured = self.trajectory(marker).subs(TIME, _given(time)), _given(value)
+        if marker in self.noise:
+            return -(((measured - predictor) / self.noise[marker]) ** 2) / 2
+        return measured * predictor - formulas.cumulant(self.model.marker(marker).family, predictor)
 
     def posterior(self, visits: Sequence[tuple[str, Expr, Expr]]) -> tuple[MatrixExpr, MatrixExpr]:
         """Return the mean and covariance of b given (marker, time, value) measurements."""
@@ -110,12 +120,19 @@ class Derivation:
         self, points: Points, weights: Sequence[Expr], landmark: Expr = LANDMARK
     ) -> list[Expr]:
         """Return the points' normalised weights given survival to the landmark."""
-        before = self._at(points, self.cumulative_hazard(S.Zero, landmark))
+        before = self._at(points, self._of_all(S.Zero, landmark))
         return formulas.updated_weights([_given(weight) for weight in weights], before)
 
-    def conditional_risk(self, landmark: Expr = LANDMARK, horizon: Expr = HORIZON) -> Expr:
+    def conditional_risk(
+        self, landmark: Expr = LANDMARK, horizon: Expr = HORIZON, event: str | None = None
+    ) -> Expr:
         """Return the risk at a known b."""
-        return formulas.conditional_risk(self._within(landmark, horizon))
+        hazard, start = self.hazard(event), _given(landmark)
+        if len(self.events) == 1:
+            return formulas.conditional_risk(self._within(landmark, horizon))
+        time = Dummy("v", positive=True)
+        so_far, end = self._of_all(start, time), start + _given(horizon)
+        return formulas.incidence(hazard.xreplace({TIME: time}), so_far, time, start, end)
 
     def risk(
         self,
@@ -125,23 +142,28 @@ class Derivation:
         landmark: Expr = LANDMARK,
         horizon: Expr = HORIZON,
         form: Literal["average", "ratio"] = "average",
+        event: str | None = None,
     ) -> Expr:
         """Return the risk over weighted points: reweighted then averaged, or as a ratio."""
         masses = [_given(weight) for weight in weights]
         survived = _named({"history": landmark, "survival": S.Zero}, given, "`given`")
-        before = self._at(points, self.cumulative_hazard(S.Zero, survived))
-        within = self._at(points, self._within(landmark, horizon))
+        before = self._at(points, self._of_all(S.Zero, survived))
         if _named({"average": False, "ratio": True}, form, "form"):
+            if len(self.events) > 1:
+                raise InputError("the ratio form is for one event; use form='average'")
+            within = self._at(points, self._within(landmark, horizon))
             return formulas.ratio_risk(masses, before, within)
-        return formulas.averaged_risk(formulas.updated_weights(masses, before), within)
+        risks = self._at(points, self.conditional_risk(landmark, horizon, event))
+        return formulas.average(formulas.updated_weights(masses, before), risks)
 
-    def posterior_risk(self, landmark: Expr = LANDMARK, horizon: Expr = HORIZON) -> Expr:
+    def posterior_risk(
+        self, landmark: Expr = LANDMARK, horizon: Expr = HORIZON, event: str | None = None
+    ) -> Expr:
         """Return the risk as a ratio of integrals over p(b), the density given the history."""
-        effects, risk = self.notation.effects, self.conditional_risk(landmark, horizon)
+        effects, risk = self.notation.effects, self.conditional_risk(landmark, horizon, event)
         if not effects:
             return risk
-        before = self.cumulative_hazard(S.Zero, landmark)
-        weight = formulas.surviving_weight(Function("p")(*effects), before)
+        weight = formulas.surviving_weight(Function("p")(*effects), self._of_all(S.Zero, landmark))
         everywhere = [(effect, S.NegativeInfinity, S.Infinity) for effect in effects]
         return Integral(weight * risk, *everywhere) / Integral(weight, *everywhere)
 
@@ -150,7 +172,10 @@ class Derivation:
         return str(latex(expression))
 
     def _within(self, landmark: Expr, horizon: Expr) -> Expr:
-        return self.cumulative_hazard(landmark, _given(landmark) + _given(horizon))
+        return self._of_all(landmark, _given(landmark) + _given(horizon))
+
+    def _of_all(self, start: Expr, end: Expr) -> Expr:
+        return Add(*(self.cumulative_hazard(start, end, event) for event in self.events))
 
     def _at(self, points: Points, expression: Expr) -> list[Expr]:
         effects = self.notation.effects

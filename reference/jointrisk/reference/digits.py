@@ -14,6 +14,7 @@ MAX_EXPONENT = 999_000
 """Values stay inside the range of Python's default decimal context."""
 
 GUARD_BITS = 128
+ATTEMPTS = 8
 
 OVER_WORK_LIMIT = "over the reference's work limit; ask for fewer digits or a shorter time"
 OVER_PRECISION_LIMIT = "not resolved at the reference's highest precision; it may be exactly 0"
@@ -64,7 +65,7 @@ def to_digits(
     count: int,
     digits: int,
     *,
-    attempts: int = 8,
+    attempts: int = ATTEMPTS,
     probability: bool = False,
 ) -> list[Rounded]:
     """Call compute(bits) with more and more bits until its `count` values have their digits.

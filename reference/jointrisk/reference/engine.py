@@ -16,7 +16,7 @@ from jointrisk.reference.balls import Number, OutOfReach, rational
 from jointrisk.reference.compiler import compiled
 from jointrisk.reference.curves import Curve
 from jointrisk.reference.derivation import derive
-from jointrisk.reference.digits import Rounded, to_digits
+from jointrisk.reference.digits import ATTEMPTS, Rounded, to_digits
 from jointrisk.reference.hazard import HazardPiece
 from jointrisk.reference.moments import survival_mode, survival_moments
 from jointrisk.reference.notation import TIME
@@ -44,6 +44,7 @@ class ReferenceEngine:
     def __init__(self, model: Model, digits: int = 30, work_limit: float = WORK_LIMIT) -> None:
         self.model, self.digits, self.work_limit = model, digits, work_limit
         self.derivation = derive(model)
+        self._events = range(len(model.events))
 
     def trajectories(self, cohort: Cohort, effects: Floats, times: Floats) -> Trajectories:
         def row(curve: Curve, patient: Patient, at: Sequence[fmpq], _: int) -> list[Number]:
@@ -57,17 +58,19 @@ class ReferenceEngine:
         return Trajectories(layer("value"), layer("slope"), layer("integral"))
 
     def hazards(self, cohort: Cohort, effects: Floats, times: Floats) -> Hazards:
-        def cumulative(patient: Patient, at: Sequence[fmpq], bits: int) -> Iterator[Number]:
+        def cumulative(
+            events: Sequence[int], patient: Patient, at: Sequence[fmpq], bits: int
+        ) -> Iterator[Number]:
             known = _exact(effects[patient.index])
-            return known_effects.cumulative_hazards(patient, known, fmpq(0), at, bits)
+            return known_effects.cumulative_hazards(patient, known, fmpq(0), at, bits, events)
 
         def survival(patient: Patient, at: Sequence[fmpq], bits: int) -> Iterator[Number]:
-            return map(known_effects.survival, cumulative(patient, at, bits + 8))
+            return map(known_effects.survival, cumulative(self._events, patient, at, bits + 8))
 
         return Hazards(
             self._pointwise(cohort, times, attrgetter("baseline_hazard"), effects),
             self._pointwise(cohort, times, attrgetter("hazard"), effects),
-            self._table(cohort, times, [cumulative]),
+            self._table(cohort, times, [partial(cumulative, [k]) for k in self._events]),
             self._table(cohort, times, [survival], probability=True),
         )
 
@@ -113,8 +116,8 @@ class ReferenceEngine:
 
     def risk(self, cohort: Cohort, horizons: Floats, points: Points | None) -> Computed:
         if points is None:
-            rows = [partial(posterior_risks, work_limit=self.work_limit)]
-            return self._table(cohort, horizons, rows, probability=True, attempts=GRID_ATTEMPTS)
+            row = partial(posterior_risks, work_limit=self.work_limit)
+            return self._risks(cohort, horizons, row, GRID_ATTEMPTS)
 
         def over_points(patient: Patient, at: Sequence[fmpq], bits: int) -> Iterator[Number]:
             weights = _weights(patient, points, "survival", bits)
@@ -122,7 +125,7 @@ class ReferenceEngine:
                 patient, weights, _support(patient, points), at, bits
             )
 
-        return self._table(cohort, horizons, [over_points], probability=True)
+        return self._risks(cohort, horizons, over_points, ATTEMPTS)
 
     def plug_in_risk(
         self, cohort: Cohort, horizons: Floats, points: Points | None, at: Centre, given: Given
@@ -142,7 +145,13 @@ class ReferenceEngine:
             if not complete:
                 raise OutOfReach
 
-        return self._table(cohort, horizons, [row], probability=True, attempts=GRID_ATTEMPTS)
+        return self._risks(cohort, horizons, row, GRID_ATTEMPTS)
+
+    def _risks(self, cohort: Cohort, horizons: Floats, row: Row, attempts: int) -> Computed:
+        width = len(self._events)
+        return self._table(
+            cohort, horizons, [row], width=width, probability=True, attempts=attempts
+        )
 
     def _patients(self, cohort: Cohort) -> Iterator[Patient]:
         return (Patient(self.derivation, cohort, index) for index in range(len(cohort)))
@@ -150,11 +159,11 @@ class ReferenceEngine:
     def _pointwise(
         self, cohort: Cohort, times: Floats, of: Callable[[HazardPiece], Expr], *effects: Floats
     ) -> Computed:
-        def row(patient: Patient, at: Sequence[fmpq], _: int) -> list[Number]:
+        def row(event: int, patient: Patient, at: Sequence[fmpq], _: int) -> list[Number]:
             values = patient.values(*(_exact(known[patient.index]) for known in effects))
-            return [compiled(of(patient.piece(time)))({**values, TIME: time}) for time in at]
+            return [compiled(of(patient.piece(event, t)))({**values, TIME: t}) for t in at]
 
-        return self._table(cohort, times, [row])
+        return self._table(cohort, times, [partial(row, event) for event in self._events])
 
     def _table(
         self,
@@ -162,20 +171,25 @@ class ReferenceEngine:
         times: Floats,
         rows: Sequence[Row],
         *,
+        width: int = 1,
         probability: bool = False,
-        attempts: int = 8,
+        attempts: int = ATTEMPTS,
     ) -> Computed:
-        """Return (patient, row, time), for times in any order."""
+        """Return (patient, row, time), for times in any order. A row may yield several a time."""
         distinct, places = np.unique(times, return_inverse=True)
         results = []
         for patient in self._patients(cohort):
             for row in rows:
                 compute = partial(row, patient, _exact(distinct))
                 found = to_digits(
-                    compute, len(distinct), self.digits, attempts=attempts, probability=probability
+                    compute,
+                    len(distinct) * width,
+                    self.digits,
+                    attempts=attempts,
+                    probability=probability,
                 )
-                results += [found[place] for place in places]
-        return _computed(results, (len(cohort), len(rows), len(times)))
+                results += [found[place * width + k] for k in range(width) for place in places]
+        return _computed(results, (len(cohort), len(rows) * width, len(times)))
 
 
 def _exact(numbers: Floats) -> list[fmpq]:

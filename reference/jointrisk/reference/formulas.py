@@ -5,7 +5,9 @@
 
 from collections.abc import Sequence
 
-from sympy import Add, Expr, Identity, MatrixExpr, exp
+from sympy import Add, Expr, Identity, Integral, MatrixExpr, Symbol, exp, log
+
+from jointrisk.model import Family
 
 
 def survival(cumulative_hazard: Expr) -> Expr:
@@ -15,6 +17,16 @@ def survival(cumulative_hazard: Expr) -> Expr:
 def conditional_risk(within: Expr) -> Expr:
     """Return the risk at a known b."""
     return 1 - survival(within)
+
+
+def incidence(hazard: Expr, so_far: Expr, time: Symbol, start: Expr, end: Expr) -> Expr:
+    """Return one event's risk at a known b, from its hazard and all events' H(start, time)."""
+    return Integral(hazard * survival(so_far), (time, start, end))
+
+
+def cumulant(family: Family, predictor: Expr) -> Expr:
+    """Return ψ, where a binary value or count y has log likelihood y η - ψ(η) plus a constant."""
+    return {"bernoulli": log(1 + exp(predictor)), "poisson": exp(predictor)}[family]
 
 
 def surviving_weight(weight: Expr, before: Expr) -> Expr:
@@ -27,9 +39,9 @@ def updated_weights(weights: Sequence[Expr], before: Sequence[Expr]) -> list[Exp
     return [mass / Add(*masses) for mass in masses]
 
 
-def averaged_risk(weights: Sequence[Expr], within: Sequence[Expr]) -> Expr:
+def average(weights: Sequence[Expr], risks: Sequence[Expr]) -> Expr:
     """Return the risk under normalised weights that already account for survival."""
-    return Add(*(w * conditional_risk(h) for w, h in zip(weights, within, strict=True)))
+    return Add(*(weight * risk for weight, risk in zip(weights, risks, strict=True)))
 
 
 def ratio_risk(weights: Sequence[Expr], before: Sequence[Expr], within: Sequence[Expr]) -> Expr:

@@ -82,6 +82,10 @@ class Grid:
             for at in range(0, len(order), ROWS_PER_BLOCK)
         ]
 
+    @property
+    def block_count(self) -> int:
+        return len(self._blocks)
+
     def products(self, factors: Sequence[Balls]) -> Iterator[Balls]:
         """Yield the product over the axes of factors[i] at the node's place on axis i."""
         for rows, columns in self._blocks:

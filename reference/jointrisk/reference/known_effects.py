@@ -9,12 +9,13 @@ from flint import arb, ctx, fmpq
 from sympy import symbols
 
 from jointrisk.reference import formulas
-from jointrisk.reference.balls import Number, balls
+from jointrisk.reference.balls import Number, balls, half_power
 from jointrisk.reference.closed_forms import END, LEVEL, LINEAR, QUADRATIC, SHAPE, START, family
 from jointrisk.reference.compiler import Compiled, Values, compiled, fraction
 from jointrisk.reference.hazard import HazardPiece
+from jointrisk.reference.outer_rule import Stop, outer_rule
 from jointrisk.reference.patient import Patient
-from jointrisk.reference.segments import substituted
+from jointrisk.reference.segments import Segment, substituted
 from jointrisk.reference.time_rule import time_rule
 
 _WEIGHT, _HAZARD = symbols("w H")
@@ -36,22 +37,29 @@ def surviving_weight(weight: Any, before: Any) -> Any:
 
 
 def cumulative_hazards(
-    patient: Patient, effects: Sequence[Number], start: fmpq, ends: Iterable[fmpq], bits: int
+    patient: Patient,
+    effects: Sequence[Number],
+    start: fmpq,
+    ends: Iterable[fmpq],
+    bits: int,
+    events: Sequence[int] = (),
 ) -> Iterator[Number]:
-    """Yield H(start, end | b) for each of the increasing ends."""
+    """Yield H(start, end | b) for each of the increasing ends: by default, of all events."""
     values = patient.values(effects)
     total: Number = fmpq(0)
     for end in ends:
-        for span in patient.spans(start, end):
-            part = closed_form(*span, values, bits)
+        for span in patient.spans(start, end, events or patient.events):
+            part = closed_form(span.piece, span.start, span.end, values, bits)
             if part is None:
-                known = substituted(
-                    [patient.segment(*span, values)], effects, np.empty((len(effects), 0))
-                )
+                known = _at([patient.segment(span, values)], effects)
                 part = time_rule(known, balls([]), bits + 2).total()
             total = total + part
         yield total
         start = end
+
+
+def _at(segments: Sequence[Segment], effects: Sequence[Number]) -> list[Segment]:
+    return substituted(segments, effects, np.empty((len(effects), 0)))
 
 
 def closed_form(
@@ -63,6 +71,9 @@ def closed_form(
     generic = {SHAPE: fraction(piece.shape), START: start, END: end}
     for symbol, coefficient in zip((LEVEL, LINEAR, QUADRATIC), piece.quadratic, strict=True):
         generic[symbol] = compiled(coefficient)(values)
+    # Special functions are slow on wide balls, and no precision would narrow the result.
+    if not arb(generic[LINEAR] * end + generic[QUADRATIC] * end**2).rad() < half_power(20):
+        return None
     # A closed form cancels near its singular limit, and over a short interval.
     for precision in (ctx.prec, 4 * ctx.prec, 16 * ctx.prec):
         with ctx.workprec(precision):
@@ -101,6 +112,34 @@ def updated_weights(
     return normalised(masses)
 
 
+def incidences(
+    stops: Sequence[Stop], sums: Iterator[Any], windows: int, events: int
+) -> Iterator[Any]:
+    """Yield each event's risk at each horizon in turn. `sums` gives each stop's rules in turn."""
+    so_far: Any = arb(0)
+    risks: list[Any] = [fmpq(0)] * events
+    for window in range(windows):
+        for stop in (stop for stop in stops if stop.window == window):
+            so_far = so_far + next(sums)
+            alive = survival(so_far) + stop.slack
+            for event in stop.shares:
+                risks[event] = alive * next(sums) + risks[event]
+        yield from risks
+
+
+def _risks(
+    patient: Patient, effects: Sequence[Number], horizons: Sequence[fmpq], bits: int
+) -> Iterator[Number]:
+    if len(patient.events) == 1:
+        ends = [patient.landmark + horizon for horizon in horizons]
+        within = cumulative_hazards(patient, effects, patient.landmark, ends, bits)
+        return map(conditional_risk, within)
+    windows = [_at(window, effects) for window in patient.windows(horizons)]
+    stops = outer_rule(windows, balls([]), bits + 2)
+    sums = (rule.total() for stop in stops for rule in stop.rules)
+    return incidences(stops, sums, len(windows), len(patient.events))
+
+
 def averaged_risks(
     patient: Patient,
     weights: Sequence[Number],
@@ -108,12 +147,11 @@ def averaged_risks(
     horizons: Sequence[fmpq],
     bits: int,
 ) -> Iterator[Number]:
-    """Yield the risk at each increasing horizon, under normalised weights given survival."""
-    ends = [patient.landmark + horizon for horizon in horizons]
-    hazards = [
-        (weight, cumulative_hazards(patient, point, patient.landmark, ends, bits))
+    """Yield each event's risk at each increasing horizon, under weights given survival."""
+    risks = [
+        (weight, _risks(patient, point, horizons, bits))
         for weight, point in zip(weights, points, strict=True)
         if not weight == 0  # noqa: SIM201 (a ball around 0 is neither equal nor unequal to it)
     ]
-    for _ in ends:
-        yield sum((weight * conditional_risk(next(within)) for weight, within in hazards), fmpq(0))
+    for _ in range(len(horizons) * len(patient.events)):
+        yield sum((weight * next(risk) for weight, risk in risks), fmpq(0))

@@ -15,9 +15,9 @@ from jointrisk.reference.time_rule import TimeRule
 
 
 class Derivatives:
-    """Each ∂H/∂x_i, then x_j ∂H/∂x_i for each pair: Stein's identity turns them into moments.
+    """Each ∂U/∂x_i, then x_j ∂U/∂x_i for each pair: Stein's identity turns them into moments.
 
-    Unlike x and x xᵀ they shrink with H, so a tiny update keeps its digits.
+    Unlike x and x xᵀ they shrink with U, so a tiny update keeps its digits.
     """
 
     def __init__(self, survivors: Survivors, with_pairs: bool) -> None:
@@ -25,15 +25,17 @@ class Derivatives:
         self.slopes = slopes = survivors.slopes
         weakest_first = sorted(range(survivors.size), key=lambda axis: slopes[axis])
         self.pairs = list(combinations_with_replacement(weakest_first, 2)) if with_pairs else []
-        hazard = survivors.peak.hazard
+        means, constant = survivors.counts.gradient_sizes()
+        hazard = survivors.peak.hazard + means
         # H is at most exponential in x, and the weight also holds it under a constant.
-        flat = self._envelopes((2 + hazard) / arb(MAX_ANGLE).cos(), 0)
-        self.envelopes: Sequence[Sequence[Envelope]] = [flat, self._envelopes(hazard, slopes)]
+        flat = self._envelopes((2 + hazard) / arb(MAX_ANGLE).cos() + constant, 0)
+        tilted = self._envelopes(hazard + constant, slopes)
+        self.envelopes: Sequence[Sequence[Envelope]] = [flat, tilted]
 
     def sizes(self, work_limit: float) -> Balls:
         """Return one size for all, since each moment of b mixes the axes."""
         slope, count = max(self.slopes), len(self.envelopes[0])
-        guess = (self.survivors.peak.hazard * slope).min(arb(1)) * slope.min(arb(1)) / 4
+        guess = (self.survivors.peak.load * slope).min(arb(1)) * slope.min(arb(1)) / 4
         size = max(rough_sizes(self, balls([guess.mid()] * count), work_limit))
         return balls([size / 16] * count)
 
@@ -46,18 +48,23 @@ class Derivatives:
             envelopes.append(self.survivors.envelope(scale * self.slopes[i] * 2 / more, steeper))
         return envelopes
 
-    def rules(self, box: Balls, bits: int) -> list[TimeRule]:
+    def rules(self, box: Balls, bits: int, most: float) -> list[TimeRule]:
         hazard = self.survivors.hazard_rule(box + 1 / self.slopes, bits + 4)
         return [hazard, *(hazard.derivative(*axis) for axis in enumerate(self.slopes))]
 
     def values(self, grid: Grid, sums: list[Iterator[Balls]]) -> Iterator[Sequence[Balls]]:
         coordinates = zip(*map(grid.coordinates, range(len(sums))), strict=True)
-        for derivatives, x in zip(zip(*sums, strict=True), coordinates, strict=True):
+        counts, of_hazard = self.survivors.counts, zip(*sums, strict=True)
+        for derivatives, means, x in zip(of_hazard, counts.on(grid, 1), coordinates, strict=True):
+            for mean, observed, direction in zip(
+                means, counts.observed, counts.directions, strict=True
+            ):
+                derivatives = tuple(derivatives + np.outer(direction, mean - observed))
             yield [*derivatives, *(x[j] * derivatives[i] for i, j in self.pairs)]
 
 
 def survival_mode(history: History, bits: int) -> Balls:
-    if not history.before:
+    if not history.updated.any():
         return history.mean
     survivors = Survivors(history, bits=bits + 16)
     return np.where(
@@ -70,7 +77,7 @@ def survival_moments(
 ) -> tuple[list[Number], bool]:
     """Return the mean, then any covariance row by row, and whether the bits were within reach."""
     mean, covariance, complete = history.mean, history.covariance, True
-    if history.before:
+    if history.updated.any():
         survivors = Survivors(history)
         derivatives = Derivatives(survivors, with_covariance)
         cubature = best_cubature(derivatives, derivatives.sizes(work_limit), bits, work_limit)

@@ -1,9 +1,10 @@
 """One patient's numbers, put into a model's derived expressions."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb_mat, fmpq, fmpq_mat
@@ -13,6 +14,7 @@ from jointrisk.cohort import Cohort
 from jointrisk.reference import formulas
 from jointrisk.reference.balls import Balls, Imprecise, Number, rational, to_array
 from jointrisk.reference.compiler import Compiled, Values, compiled, fraction
+from jointrisk.reference.counts import Counts
 from jointrisk.reference.curves import Curve
 from jointrisk.reference.derivation import Derivation
 from jointrisk.reference.hazard import HazardPiece
@@ -34,12 +36,22 @@ def compiled_curve(curve: Curve) -> Compiled:
     return lambda values: piece(bisect_right(breaks, values[TIME]))(values)
 
 
+class Span(NamedTuple):
+    """Part of one piece of an event's hazard."""
+
+    piece: HazardPiece
+    start: fmpq
+    end: fmpq
+    event: int
+
+
 class Patient:
     def __init__(self, derivation: Derivation, cohort: Cohort, index: int) -> None:
         self._derivation, self.index = derivation, index
         self._own = cohort.part(index, index + 1)
-        self._pieces = derivation.pieces()
-        self._starts = [fraction(piece.start) for piece in self._pieces]
+        self._pieces = [hazard.pieces for hazard in derivation.events.values()]
+        self._starts = [[fraction(piece.start) for piece in pieces] for pieces in self._pieces]
+        self.events = range(len(self._pieces))
         self.landmark = rational(cohort.landmark[index])
 
     def values(self, effects: Sequence[Number] = (), versus: Sequence[Number] = ()) -> Values:
@@ -52,45 +64,70 @@ class Patient:
         values.update(zip(notation.versus, versus, strict=False))
         return values
 
-    def piece(self, time: fmpq) -> HazardPiece:
-        return self._pieces[bisect_right(self._starts, time) - 1]
+    def piece(self, event: int, time: fmpq) -> HazardPiece:
+        return self._pieces[event][bisect_right(self._starts[event], time) - 1]
 
-    def spans(self, start: fmpq, end: fmpq) -> Iterator[tuple[HazardPiece, fmpq, fmpq]]:
-        """Split an interval at the hazard's breaks, without the parts where the hazard is 0."""
-        inner = [at for at in self._starts if start < at < end]
-        for low, high in zip([start, *inner], [*inner, end], strict=True):
-            if low < high and (piece := self.piece(low)).rate != 0:
-                yield piece, low, high
+    def spans(self, start: fmpq, end: fmpq, events: Iterable[int]) -> Iterator[Span]:
+        """Split an interval at each hazard's breaks, without the parts where it is 0."""
+        for event in events:
+            inner = [at for at in self._starts[event] if start < at < end]
+            for low, high in zip([start, *inner], [*inner, end], strict=True):
+                if low < high and (piece := self.piece(event, low)).rate != 0:
+                    yield Span(piece, low, high, event)
 
     def segments(self, start: fmpq, end: fmpq) -> list[Segment]:
-        """Return the hazard over an interval, as a function of b."""
+        """Return all events' hazards over an interval, as functions of b."""
         values = self.values()
-        return [self.segment(*span, values) for span in self.spans(start, end)]
+        return [self.segment(span, values) for span in self.spans(start, end, self.events)]
 
-    def segment(self, piece: HazardPiece, start: fmpq, end: fmpq, values: Values) -> Segment:
+    def windows(self, horizons: Sequence[fmpq]) -> list[list[Segment]]:
+        """Return the hazards from the landmark to the first horizon, and between horizons."""
+        times = [self.landmark + horizon for horizon in (fmpq(0), *horizons)]
+        return [self.segments(start, end) for start, end in pairwise(times)]
+
+    def segment(self, span: Span, values: Values) -> Segment:
+        piece, start, end, event = span
         atoms = tuple(map(_origin_and_power, piece.coefficients))
         entries = [compiled(entry)(values) for row in piece.coefficients.values() for entry in row]
         coefficients = arb_mat(len(atoms), self._derivation.model.effect_count + 1, entries)
-        return Segment(start, end, fraction(piece.rate), fraction(piece.shape), atoms, coefficients)
+        rate, shape, since = map(fraction, (piece.rate, piece.shape, piece.start))
+        return Segment(start, end, rate, shape, atoms, coefficients, event, since)
 
     def prior(self) -> fmpq_mat:
         prior = self._derivation.prior
         return fmpq_mat(prior.rows, prior.cols, [fraction(entry) for entry in prior])
 
-    def history_posterior(self) -> tuple[Balls, Balls]:
-        """Return the mean and covariance of b given the visits: rational where the bases are."""
+    def counts(self) -> Counts:
+        """Return the visits of binary and count markers, as functions of b."""
+        families, rows = [], []
+        for marker in self._derivation.model.markers:
+            if marker.family != "gaussian":
+                for measured, fixed, random in self._visits(marker.name):
+                    families.append(marker.family)
+                    rows.append([measured, fixed, *random])
+        size = self._derivation.model.effect_count
+        table = np.array(rows, dtype=object).reshape(len(rows), 2 + size)
+        return Counts(families, table[:, 0], table[:, 1], table[:, 2:])
+
+    def _visits(self, name: str) -> Iterator[tuple[fmpq, Number, list[Number]]]:
+        """Yield each measurement of a marker, with the fixed part and the random columns."""
+        marker, visits = self._derivation.markers[name], self._own.visits[name]
         size, values = self._derivation.model.effect_count, dict(self.values())
+        columns = {i: compiled_curve(column) for i, column in marker.random.items()}
+        for time, measured in zip(visits.time, visits.value, strict=True):
+            values[TIME] = rational(time)
+            row = [columns[i](values) if i in columns else fmpq(0) for i in range(size)]
+            yield rational(measured), compiled_curve(marker.fixed)(values), row
+
+    def gaussian_posterior(self) -> tuple[Balls, Balls]:
+        """Return b's mean and covariance given the Gaussian markers: rational where bases are."""
+        size = self._derivation.model.effect_count
         design: list[Number] = []
         residuals: list[Number] = []
-        for name, marker in self._derivation.markers.items():
-            noise, visits = fraction(self._derivation.noise[name]), self._own.visits[name]
-            columns = {i: compiled_curve(column) for i, column in marker.random.items()}
-            for time, measured in zip(visits.time, visits.value, strict=True):
-                values[TIME] = rational(time)
-                row = [columns[i](values) if i in columns else fmpq(0) for i in range(size)]
-                design += [entry / noise for entry in row]
-                fixed = compiled_curve(marker.fixed)(values)
-                residuals.append((rational(measured) - fixed) / noise)
+        for name, noise in self._derivation.noise.items():
+            for measured, fixed, random in self._visits(name):
+                design += [entry / fraction(noise) for entry in random]
+                residuals.append((measured - fixed) / fraction(noise))
         matrices = {
             _EFFECTS: size,
             _PRIOR: self.prior(),

@@ -1,94 +1,123 @@
 """The dynamic prediction, averaged over the posterior of b (docs/proof.md, step 2)."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate, chain, compress, repeat
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
 
+from jointrisk.reference.axes import MAX_ANGLE
 from jointrisk.reference.balls import ANY_PROBABILITY, Balls, Number, OutOfReach, balls, midpoints
 from jointrisk.reference.cubature import ROUGH_BITS, Cubature, best_cubature, rough_sizes
 from jointrisk.reference.grid import Envelope, Grid
-from jointrisk.reference.known_effects import averaged_risks, conditional_risk
+from jointrisk.reference.known_effects import averaged_risks, conditional_risk, incidences
+from jointrisk.reference.outer_rule import Stop, outer_rule
 from jointrisk.reference.patient import Patient
 from jointrisk.reference.segments import Segment, slope_bounds
 from jointrisk.reference.survivors import History, Survivors
 from jointrisk.reference.time_rule import TimeRule, time_rule
 
+Windows = list[list[Segment]]
+
 
 class Risks:
-    """The risk at each horizon, as a function of x."""
+    """The risk at each horizon, as a function of x. Risks that are exactly 0 are not listed."""
 
-    def __init__(self, survivors: Survivors) -> None:
-        self.survivors = survivors
-        size, windows = survivors.size, survivors.windows
-        tilts = list(accumulate((slope_bounds(window, size) for window in windows), np.maximum))
-        self.slopes = np.maximum(survivors.slopes, tilts[-1])
-        centre = balls([arb(0)] * size)
-        within = list(accumulate(time_rule(w, centre, ROUGH_BITS).total() for w in windows))
-        # |1 - exp(-A)| is at most 2, and at most |A|, which keeps a tiny risk's digits.
-        flat = survivors.envelope(arb(2))
+    def __init__(self, survivors: Survivors, events: int = 1) -> None:
+        self.survivors, self._events = survivors, events
+        size, centre = survivors.size, balls([arb(0)] * survivors.size)
+        parts = [
+            [[segment for segment in window if segment.event == event] for event in range(events)]
+            for window in survivors.windows
+        ]
+        self.listed = np.logical_or.accumulate([list(map(bool, row)) for row in parts]).ravel()
+        slopes = np.array([[slope_bounds(part, size) for part in row] for row in parts])
+        tilts = np.maximum.accumulate(slopes).reshape(-1, size)[self.listed]
+        self.slopes = np.maximum(survivors.slopes, tilts.max(axis=0))
+        totals = [[time_rule(part, centre, ROUGH_BITS).total() for part in row] for row in parts]
+        within = np.cumsum(np.array(totals), axis=0)
+        # A risk is at most a constant, and at most its event's H, which keeps a tiny one's digits.
+        flat = survivors.envelope(arb(2) if events == 1 else 1 / arb(MAX_ANGLE).cos())
         least = [
             min(flat, tilted, key=lambda envelope: envelope.mass().mid())
-            for tilted in map(survivors.envelope, within, tilts)
+            for tilted in map(survivors.envelope, within.ravel()[self.listed], tilts)
         ]
-        self.envelopes: Sequence[Sequence[Envelope]] = [[flat] * len(windows), least]
-        self.at_centre = conditional_risk(balls(within))
+        self.envelopes: Sequence[Sequence[Envelope]] = [[flat] * len(least), least]
+        of_all = within.sum(axis=1)
+        self.at_centre = (within.T * (conditional_risk(of_all) / of_all)).T.ravel()[self.listed]
+        self._stops: list[Stop] = []
 
-    def rules(self, box: Balls, bits: int) -> list[TimeRule]:
-        windows = [time_rule(window, box, bits) for window in self.survivors.windows]
-        return [self.survivors.hazard_rule(box, bits), *windows]
+    def rules(self, box: Balls, bits: int, most: float) -> list[TimeRule]:
+        if self._events == 1:
+            ahead = [time_rule(window, box, bits) for window in self.survivors.windows]
+        else:
+            self._stops = outer_rule(self.survivors.windows, box, bits, most)
+            ahead = [rule for stop in self._stops for rule in stop.rules]
+        return [self.survivors.hazard_rule(box, bits), *ahead]
 
     def values(self, grid: Grid, sums: list[Iterator[Balls]]) -> Iterator[Sequence[Balls]]:
-        for windows in zip(*sums, strict=True):
-            yield [conditional_risk(within) for within in accumulate(windows)]
+        for _ in range(grid.block_count):
+            block = map(next, sums)
+            if self._events == 1:
+                yield [conditional_risk(within) for within in accumulate(block)]
+            else:
+                risks = incidences(self._stops, block, len(self.survivors.windows), self._events)
+                yield list(compress(risks, self.listed))
+
+
+class _Plan(NamedTuple):
+    """For some horizons in a row."""
+
+    listed: Sequence[bool]
+    cubature: Cubature | None
+
+    @property
+    def bits(self) -> int:
+        return self.cubature.bits if self.cubature else 0
 
 
 def posterior_risks(
     patient: Patient, horizons: Sequence[fmpq], bits: int, work_limit: float
 ) -> Iterator[Number]:
-    """Yield the risk at each increasing horizon; then raise `OutOfReach` if any falls short."""
+    """Yield each event's risk at each increasing horizon; then raise if any falls short."""
     history = History(patient)
     if history.root.size == 0:
         yield from averaged_risks(patient, [fmpq(1)], [list(history.mean)], horizons, bits)
         return
-    times = [patient.landmark + horizon for horizon in (fmpq(0), *horizons)]
-    windows = [patient.segments(start, end) for start, end in pairwise(times)]
+    windows, events = patient.windows(horizons), len(patient.events)
     while windows and not windows[0]:
-        yield fmpq(0)
+        yield from [fmpq(0)] * events
         windows.pop(0)
-    plans = _plans(history, windows, bits, work_limit) if windows else []
-    for count, cubature in plans:
-        for risk in cubature.averages() if cubature else [arb.nan()] * count:
+    plans = _plans(partial(_plan, history, events, bits, work_limit), windows, bits)
+    for listed, cubature in plans:
+        risks = iter(cubature.averages()) if cubature else repeat(arb.nan())
+        for is_listed in listed:
+            risk = next(risks) if is_listed else arb(0)
             yield risk.intersection(ANY_PROBABILITY) if risk.is_finite() else risk
-    if any(_bits_of(cubature) < bits for _, cubature in plans):
+    if any(plan.bits < bits for plan in plans):
         raise OutOfReach
 
 
-def _plans(
-    history: History, windows: list[list[Segment]], bits: int, work_limit: float
-) -> list[tuple[int, Cubature | None]]:
+def _plans(plan: Callable[[Windows], _Plan], windows: Windows, bits: int) -> list[_Plan]:
     """Use one grid for all horizons, unless the long ones would cost the short ones digits."""
-    together = _plan(history, windows, bits, work_limit)
+    if not windows:
+        return []
+    together = plan(windows)
     half = len(windows) // 2
-    if half and _bits_of(together) < bits:
-        early = _plans(history, windows[:half], bits, work_limit)
-        if _bits_of(early[0][1]) >= min(bits, 1.5 * _bits_of(together)):
+    if half and together.bits < bits:
+        early = _plans(plan, windows[:half], bits)
+        if early[0].bits >= min(bits, 1.5 * together.bits):
             late = [list(chain(*windows[: half + 1])), *windows[half + 1 :]]
-            return early + _plans(history, late, bits, work_limit)
-    return [(len(windows), together)]
+            return early + _plans(plan, late, bits)
+    return [together]
 
 
-def _plan(
-    history: History, windows: list[list[Segment]], bits: int, work_limit: float
-) -> Cubature | None:
+def _plan(history: History, events: int, bits: int, work_limit: float, windows: Windows) -> _Plan:
     try:
-        risks = Risks(Survivors(history, windows))
+        risks = Risks(Survivors(history, windows), events)
     except OutOfReach:
-        return None
+        return _Plan([True] * events * len(windows), None)
     sizes = rough_sizes(risks, midpoints(risks.at_centre / 2), work_limit)
-    return best_cubature(risks, sizes, bits, work_limit)
-
-
-def _bits_of(cubature: Cubature | None) -> int:
-    return cubature.bits if cubature else 0
+    return _Plan(risks.listed.tolist(), best_cubature(risks, sizes, bits, work_limit))

@@ -33,6 +33,9 @@ class Segment:
     """Each (origin, power) stands for (t - origin)^power. A power of -1 has origin < start."""
     coefficients: arb_mat
     """(a, c) is the sum of each atom times its row."""
+    event: int
+    since: fmpq
+    """When this formula starts to hold, which may be before `start`."""
 
     @property
     def degree(self) -> int:
@@ -59,7 +62,7 @@ def substituted(
 
 
 class Expansion:
-    """The Taylor series of (a, c) in τ, where t = middle + τ half (docs/proof.md, step 5)."""
+    """The Taylor series of (a, c) in u, where t = middle + u half (docs/proof.md, step 5)."""
 
     def __init__(self, segment: Segment, start: fmpq, end: fmpq) -> None:
         self.start, self.end = start, end
@@ -85,7 +88,7 @@ class Expansion:
         return binomial * arb(self.middle - origin) ** (power - order) * arb(self.half) ** order
 
     def variation(self, radius: arb) -> Balls:
-        """Bound |a - a(middle)| and each |c_i - c_i(middle)| over complex |τ| ≤ radius."""
+        """Bound |a - a(middle)| and each |c_i - c_i(middle)| over complex |u| ≤ radius."""
         factors = [radius**order for order in range(1, self._degree + 1)]
         for ratio in self.pole_ratios:
             gap = 1 - radius * ratio

@@ -49,9 +49,9 @@ class Panel:
         self._segment, self._box = segment, balls([arb(1), *box])
         self.series = Expansion(segment, start, end)
         # Near 0 the Weibull power is too singular to approximate, so it becomes the weight.
-        self._weighted = segment.shape != 1 and 5 * start < end
+        self.weighted = segment.shape != 1 and 5 * start < end
         self._variation = self.series.variation(arb(1)) @ self._box
-        self._spread_on_panel = self._spread(arb(1))
+        self._spread_on_panel = self.spread(arb(1))
 
     def __lt__(self, other: "Panel") -> bool:
         """Come first if the hazard may be higher."""
@@ -62,14 +62,14 @@ class Panel:
         """Bound this panel's integral over the other's."""
         step = self.series.centre - other.series.centre
         gap: arb = step[0] + abs(step[1:]) @ self._box[1:] + self._variation + other._variation
-        return gap.upper().exp() * self._mass() / other._mass()
+        return gap.upper().exp() * self.mass() / other.mass()
 
     def plan(self, bits: int) -> tuple[float, arb]:
         """Return about the fewest nodes that give the bits, and the ellipse that shows it."""
         count, ellipse, trial = math.inf, arb(1), arb(1.25)
         while count > 1:
             # The sizes of a weighted rule's weights seldom add up to more than 5 times their sum.
-            needed = (self._log_constant(trial, arb(5)) + bits * math.log(2)) / trial.log()
+            needed = (self.log_constant(trial, arb(5)) + bits * math.log(2)) / trial.log()
             if not float(needed) / self._degrees_per_node < count:
                 break
             count, ellipse = float(needed) / self._degrees_per_node, trial
@@ -79,37 +79,58 @@ class Panel:
     def rule(self, count: int, ellipse: arb) -> tuple[Balls, Balls, arb]:
         """Return times, weights for exp(a + c·x) at them, and a bound on the relative error."""
         shape, series = self._segment.shape, self.series
-        if self._weighted:
+        if self.weighted:
             nodes, weights = power_rule(shape, series.start / series.end, count, ctx.prec)
             times, weights = nodes * series.end, weights * arb(series.end) ** shape
         else:
             nodes, weights = gauss_legendre(count, ctx.prec)
             times = nodes * series.half + series.middle
             weights = weights * series.half
-        constant = self._log_constant(ellipse, abs(weights).sum() / weights.sum())
+        constant = self.log_constant(ellipse, abs(weights).sum() / weights.sum())
         error = constant.exp() / ellipse ** (self._degrees_per_node * count)
-        if not self._weighted:
+        if not self.weighted:
             weights = weights * times ** arb(shape - 1)
         return times, weights * (self._segment.rate * shape), error
 
+    def integral_range(self) -> tuple[arb, arb]:
+        """Bound the hazard's integral over the panel, from below and above."""
+        scale, (level, swing) = self._segment.rate * self.mass(), self._level_and_swing()
+        swing += self._variation
+        return scale * (level - swing).lower().exp(), scale * (level + swing).upper().exp()
+
+    def largest_hazard(self, radius: arb) -> arb:
+        """Bound |h| over |u| ≤ radius, on a panel that is not weighted."""
+        rate, shape, (level, swing) = (
+            self._segment.rate,
+            self._segment.shape,
+            self._level_and_swing(),
+        )
+        power = arb(self.series.middle) ** (shape - 1)
+        bound: arb = rate * shape * power * (level + swing + self.spread(radius)).exp()
+        return bound
+
+    def _level_and_swing(self) -> tuple[arb, arb]:
+        """Return a at the middle, and a bound on |c·x| there."""
+        return self.series.centre[0], arb(abs(self.series.centre[1:]) @ self._box[1:])
+
     @property
     def _degrees_per_node(self) -> int:
-        return 1 if self._weighted else 2
+        return 1 if self.weighted else 2
 
-    def _mass(self) -> arb:
+    def mass(self) -> arb:
         shape = self._segment.shape
         return arb(self.series.end) ** shape - arb(self.series.start) ** shape
 
-    def _spread(self, radius: arb) -> arb:
-        """Bound how far the log of the integrand moves from the middle, over |τ| ≤ radius."""
+    def spread(self, radius: arb) -> arb:
+        """Bound how far the log of the integrand moves from the middle, over |u| ≤ radius."""
         spread: arb = self.series.variation(radius) @ self._box
-        if self._weighted or self._segment.shape == 1:
+        if self.weighted or self._segment.shape == 1:
             return spread
         ratio = self.series.half / self.series.middle
         return spread - abs(self._segment.shape - 1) * (-radius * ratio).log1p()
 
-    def _log_constant(self, ellipse: arb, weight_sizes: arb) -> arb:
-        spread = self._spread((ellipse + 1 / ellipse) / 2) + self._spread_on_panel
+    def log_constant(self, ellipse: arb, weight_sizes: arb) -> arb:
+        spread = self.spread((ellipse + 1 / ellipse) / 2) + self._spread_on_panel
         return spread + (2 * (1 + weight_sizes) / (1 - 1 / ellipse)).log()
 
 

@@ -33,15 +33,17 @@ def square_root(covariance: Balls, prior: fmpq_mat) -> Balls:
     return np.array(columns, dtype=object).reshape(rank, len(covariance)).T
 
 
-def rotation(segments: Sequence[Segment]) -> Balls:
+def rotation(segments: Sequence[Segment], *more: Balls) -> Balls:
     """Return an orthogonal matrix that puts first the directions in which c(t) is largest.
 
-    Floats only choose the combinations of c(t), so axes outside its span are so to the working
-    precision. A product of reflections is exactly orthogonal whatever they choose.
+    `more` holds further directions, as rows. Floats only choose their combinations, so axes
+    outside their span are so to the working precision. A product of reflections is exactly
+    orthogonal whatever the floats choose.
     """
-    slopes = np.vstack(
-        [s.exponents(balls(s.evenly_spaced(s.degree + len(s.atoms))))[:, 1:] for s in segments]
-    )
+    sampled = [
+        s.exponents(balls(s.evenly_spaced(s.degree + len(s.atoms))))[:, 1:] for s in segments
+    ]
+    slopes = np.vstack([*sampled, *more])
     approximate = slopes.astype(float)
     if not (abs(approximate) < 1e100).all():
         raise OutOfReach

@@ -1,6 +1,1 @@
-"""The evidence that this installation computes what it says: proofs and worked examples."""
-
-from jointrisk.validation.records import Validation
-from jointrisk.validation.suite import run_suite
-
-__all__ = ["Validation", "run_suite"]
+"""The evidence: worked examples and proofs, test vectors, audits and live tests."""

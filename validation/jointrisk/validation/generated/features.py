@@ -19,10 +19,12 @@ def structure_of(model: Model) -> set[str]:
         "by": any(association.by != "intercept" for association in associations),
         "interaction_term": any(":" in term for term in terms),
         "two_markers": len(model.markers) > 1,
+        "competing_events": len(model.events) > 1,
     }
     return {
         *(f"baseline_{event.baseline.type}" for event in model.events),
         *(f"basis_{basis.type}" for basis in model.bases.values()),
         *(f"association_{association.type}" for association in associations),
+        *(f"family_{marker.family}" for marker in model.markers if marker.family != "gaussian"),
         *(name for name, present in optional.items() if present),
     }

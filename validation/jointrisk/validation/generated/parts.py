@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import product
-from math import prod
+from math import exp, prod
 from typing import Any
 
 from hypothesis import strategies as st
@@ -131,6 +131,30 @@ class Builder:
         sigma = scale * self.draw(self.ranges.sigma)
         return {"name": name, "sigma": sigma, "fixed": fixed, "random": random}, sds
 
+    def in_family(self, marker: Part, family: str) -> Part:
+        """Turn a Gaussian marker on a scale of 1 into one of this family."""
+        if family == "gaussian":
+            return marker
+        level = self.draw(mostly(hundredths(-1, 2), hundredths(-8, 8), odds=2))
+        fixed = {**marker["fixed"], "intercept": [level]}
+        return {
+            "name": marker["name"],
+            "family": family,
+            "fixed": fixed,
+            "random": marker["random"],
+        }
+
+    def event(self, name: str, terms: Sequence[str], scales: Mapping[str, float]) -> Part:
+        count = self.draw(mostly(st.integers(1, 2), st.sampled_from([3, 0]), odds=6))
+        return {
+            "name": name,
+            "baseline": self.baseline(),
+            "coefficients": {term: self.coefficients(term, 2) for term in terms},
+            "associations": [
+                self.association(scales) for _ in range(count) if self.kinds("association")
+            ],
+        }
+
     def covariance(self, sds: Sequence[float]) -> list[list[float]]:
         """Return L L' in exact decimals, so that a singular matrix stays positive semi-definite."""
         diagonal = self.ranges.own_share
@@ -199,5 +223,15 @@ class Builder:
             pairs = self.draw(st.lists(st.tuples(when, self.ranges.noise), max_size=8))
             if self.ranges.long_histories and self.rarely(15):
                 pairs += [(round(landmark * k / 100, 9), (k * 37 % 17 - 8) / 5) for k in range(100)]
-            visits += [[self.time(t), name, level + z * marker["sigma"]] for t, z in pairs]
+            visits += [[self.time(t), name, _measured(marker, level, z)] for t, z in pairs]
         return visits
+
+
+def _measured(marker: Part, level: float, noise: float) -> float:
+    match marker.get("family"):
+        case "bernoulli":
+            return float(level + 2 * noise > 0)
+        case "poisson":
+            return float(max(round(exp(level) + noise * exp(level / 2)), 0))
+        case _:
+            return float(level + noise * marker["sigma"])

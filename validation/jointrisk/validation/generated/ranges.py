@@ -1,6 +1,6 @@
 """How far from the ordinary each generated number may go, in natural units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import e, pi
 
 from hypothesis import strategies as st
@@ -34,6 +34,8 @@ class Ranges:
     landmark: Numbers
     horizon: Numbers
     weight: Numbers
+    competing_events: SearchStrategy[int] = field(default=st.just(0))
+    family: SearchStrategy[str] = field(default=st.just("gaussian"))
 
 
 def _rates(*extremes: Numbers) -> Numbers:
@@ -92,6 +94,13 @@ WILD = replace(
     horizon=_horizons(3),
 )
 """Aims at the edges of float64 and beyond."""
+
+
+def widened(ranges: Ranges) -> Ranges:
+    """Add competing events, and binary and count markers."""
+    families = st.sampled_from(["poisson", "gaussian", "bernoulli"])
+    return replace(ranges, competing_events=st.sampled_from([1, 0, 2, 0]), family=families)
+
 
 TAME = Ranges(
     time_unit=st.just(1),

@@ -9,15 +9,21 @@ from collections.abc import Collection
 
 from hypothesis import strategies as st
 
-from jointrisk.validation.generated.numbers import hundredths, mostly
+from jointrisk.validation.generated.numbers import hundredths
 from jointrisk.validation.generated.parts import Builder, Part
-from jointrisk.validation.generated.ranges import STATED, WILD, Ranges
+from jointrisk.validation.generated.ranges import STATED, WILD, Ranges, widened
 from jointrisk.validation.generated.scenario import Scenario
 
 
-def scenarios(most_effects: int = 4, wild: bool = False) -> st.SearchStrategy[Scenario]:
-    """`wild` aims at the edges of float64 and beyond; the default aims at the stated domain."""
-    return scenarios_within(WILD if wild else STATED, most_effects, ())
+def scenarios(
+    most_effects: int = 4, wild: bool = False, wide: bool = False
+) -> st.SearchStrategy[Scenario]:
+    """`wild` aims at the edges of float64 and beyond; the default aims at the stated domain.
+
+    `wide` adds competing events, and binary and count markers.
+    """
+    ranges = WILD if wild else STATED
+    return scenarios_within(widened(ranges) if wide else ranges, most_effects, ())
 
 
 @st.composite
@@ -33,33 +39,30 @@ def scenarios_within(
         bases["curve"], build.sizes["curve"] = build.basis()
 
     names = ["y", "z"][: 1 + (build.allows("two_markers") and build.rarely())]
+    families = {name: draw(ranges.family) for name in names}
     scales = {
-        name: draw(ranges.marker_unit) * build.pick(*ranges.marker_unit_factors) for name in names
+        name: draw(ranges.marker_unit) * build.pick(*ranges.marker_unit_factors)
+        if families[name] == "gaussian"
+        else 1.0
+        for name in names
     }
     markers: list[Part] = []
     sds: list[float] = []
     for name in names:
         marker, own = build.marker(name, scales[name], max(most_effects // len(names), 1))
-        markers, sds = [*markers, marker], sds + own
+        markers, sds = [*markers, build.in_family(marker, families[name])], sds + own
 
-    count = draw(mostly(st.integers(1, 2), st.sampled_from([3, 0]), odds=6))
     terms = [*covariates, *(["age:arm"] * (len(covariates) == 2))]
     terms = list(filter(build.allows_term, terms))
-    event = {
-        "name": "event",
-        "baseline": build.baseline(),
-        "coefficients": {term: build.coefficients(term, 2) for term in terms},
-        "associations": [
-            build.association(scales) for _ in range(count) if build.kinds("association")
-        ],
-    }
+    rivals = [f"rival {index + 1}" for index in range(draw(ranges.competing_events))]
+    events = [build.event(name, terms, scales) for name in ["event", *rivals]]
     description = {
         "format": 1,
         "random_covariance": build.covariance(sds),
         "covariates": covariates,
         "bases": bases,
         "markers": markers,
-        "events": [event],
+        "events": events,
     }
 
     landmark = draw(ranges.landmark)

@@ -2,6 +2,7 @@
 
 from jointrisk.validation.symbolic import (
     closed_forms,
+    competing,
     hazards,
     invariance,
     posterior,
@@ -15,5 +16,5 @@ __all__ = ["check", "statements"]
 
 
 def statements() -> list[Statement]:
-    topics = (closed_forms, hazards, prediction, splines, posterior, invariance)
+    topics = (closed_forms, hazards, prediction, competing, splines, posterior, invariance)
     return [statement for topic in topics for statement in topic.statements()]

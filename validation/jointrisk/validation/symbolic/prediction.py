@@ -1,6 +1,6 @@
 """Statements about the prediction: weights, the two forms of the risk, and its inequalities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from sympy import Add, Expr, Rational, S, Symbol, exp, log, symbols
@@ -31,13 +31,17 @@ def _amounts(letter: str, count: int) -> list[Symbol]:
     return list(symbols(f"{letter}_1:{count + 1}", nonnegative=True))
 
 
+def _averaged(weights: Sequence[Expr], within: Sequence[Expr]) -> Expr:
+    return formulas.average(weights, [formulas.conditional_risk(each) for each in within])
+
+
 def _forms_agree(wrong: bool) -> Iterator[Claim]:
     model = _slope_model(WEIBULL)
     for count in _COUNTS:
         weights, before, within = positive("q", count), _amounts("H", count), _amounts("G", count)
         updated = formulas.updated_weights(weights, [S.Zero] * count if wrong else before)
         ratio = formulas.ratio_risk(weights, before, within)
-        yield equal(ratio, formulas.averaged_risk(updated, within))
+        yield equal(ratio, _averaged(updated, within))
         points = support_points(model, count)
         ratio = model.risk(points, weights, "history", form="ratio")
         yield equal(ratio, model.risk(points, weights, "history"))
@@ -74,7 +78,7 @@ def _grows_with_horizon(wrong: bool) -> Iterator[Claim]:
     for count in _COUNTS:
         weights, within, more = positive("q", count), _amounts("G", count), _amounts("E", count)
         longer = [h + g for h, g in zip(within, more, strict=True)]
-        short, long = (formulas.averaged_risk(weights, each) for each in (within, longer))
+        short, long = (_averaged(weights, each) for each in (within, longer))
         yield at_least(short, long) if wrong else at_least(long, short)
         risk = model.risk(support_points(model, count), weights, "history", LANDMARK, horizon)
         yield at_least(risk.diff(horizon), 0)

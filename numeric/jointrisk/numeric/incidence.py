@@ -1,0 +1,146 @@
+"""Competing events: the integral of each one's hazard times survival from all, over time.
+
+On a panel, the hazard up to each Gauss node comes from the interpolant through those nodes. Two
+orders are compared at every value of b, and a panel is split while they differ on average.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from jointrisk.cohort import Floats
+from jointrisk.numeric.gauss import power_rule
+from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.panels import Mask, Panels
+from jointrisk.numeric.piecewise import ONE
+from jointrisk.numeric.potential import LARGEST_EXPONENT
+from jointrisk.numeric.rounding import NOISE
+from jointrisk.numeric.time_rule import most_panels
+
+ORDERS = _LOW, _HIGH = 12, 16
+_BLOCK, _LEAST_STEP = 2**16, 128
+"""Masses at a time, to stay in the cache, and nodes at a time."""
+
+Nodes = Callable[[], Iterable[tuple[slice, Floats, Floats]]]
+"""Yields some rows, their u as (row, axis, node), and weights as (row, node, kind)."""
+
+
+@dataclass(frozen=True)
+class Incidences:
+    """Weighted sums, as (row, horizon, event), under the first kind of weight."""
+
+    panels: Panels
+    value: Floats
+    depth: Floats
+    """The sum of H(s, T) for the event's T: how much a relative error in H is magnified."""
+    error: Floats
+    """From these panels and their rounding."""
+    unresolved: Mask
+    at_risk: Mask
+    """False where the event's hazard is 0 all the way."""
+    others: list[Floats]
+    """The value under each further kind of weight."""
+    deepest: Floats
+    """(row,): the largest mean H(s, T) of a panel, scaled down as its share nears the target.
+
+    A small late part of a risk varies faster with b than the mean over the whole would say.
+    """
+
+
+@cache
+def _running_shares() -> Floats:
+    """Entry (i, j) is minus the share of node j's mass that comes before node i of its order."""
+    shares = np.zeros((_LOW + _HIGH,) * 2)
+    for order, place in ((_LOW, slice(_LOW)), (_HIGH, slice(_LOW, None))):
+        x = 2 * power_rule(order, ONE)[0] - 1
+        integrals = legendre.legval(x, legendre.legint(np.diag(np.arange(order) + 0.5), lbnd=-1))
+        shares[place, place] = -(legendre.legvander(x, order - 1) @ integrals).T
+    return shares
+
+
+def _at_nodes(masses: Floats, singular: Mask) -> Floats:
+    """From masses as (event, row, panel, time, node), return each panel's part, depth and doubt."""
+    low, high = np.s_[..., :_LOW, :], np.s_[..., _LOW:, :]
+    total, own = masses.sum(axis=0), masses[high].sum(axis=-2)
+    whole, first_share = own.sum(axis=0), masses[..., _LOW, :] / total[..., _LOW, :]
+    # Where a panel is too coarse for its b, the interpolant may stray far below 0.
+    log_alive = np.minimum(_running_shares() @ total, 0, out=total)
+    failing = np.multiply(masses, np.exp(log_alive), out=masses)
+    rough, part = failing[low].sum(axis=-2), failing[high].sum(axis=-2)
+    before = np.zeros_like(whole)
+    np.cumsum(whole[:, :-1], axis=1, out=before[:, 1:])
+    depth = part * before - np.einsum("erptn,rptn->erpn", failing[high], log_alive[high])
+    # Both orders miss events that come before their first nodes, but the sum is known.
+    missing = np.abs(part.sum(axis=0) + np.expm1(-whole))
+    doubt = np.abs(part - rough) + missing * np.fmax(np.fmax(first_share, own / whole), 0)
+    if singular.any():
+        # At a power of t each event has nodes of its own, so only the panel's total is known.
+        doubt += np.where(singular[..., None], own * np.minimum(whole, 1), 0)
+    parts: Floats = np.stack([part, depth, doubt]) * np.exp(-before)
+    return parts
+
+
+def _sums(hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: Nodes) -> Floats:
+    """Return the weighted sums of `_at_nodes`, as (3, event, row, panel, kind)."""
+    level_and_loading = np.concatenate([rows.level[..., None], rows.loading], axis=2)
+    exponents = []
+    for own in map(panels.of, hazards):
+        functions, log_weight = own.nodes(ORDERS)
+        exponent = np.where(own.used[..., None, None], functions, 0) @ level_and_loading[:, None]
+        exponent[..., 0] += np.where(own.used[..., None], log_weight, -np.inf)
+        exponents.append(exponent)
+    table = np.stack(exponents)
+    singular = np.broadcast_to(panels.from_singularity, (len(rows), len(panels)))
+    step = max(_LEAST_STEP, _BLOCK // table[:, 0, ..., 0].size)
+    totals = None
+    for some, u, weights in nodes():
+        if totals is None:
+            totals = np.zeros((3, len(hazards), len(rows), len(panels), weights.shape[2]))
+        row_step = max(1, step // u.shape[2])
+        for start, first in product(range(0, len(u), row_step), range(0, u.shape[2], step)):
+            here, part = slice(start, start + row_step), slice(first, first + step)
+            own_table = table[:, some][:, here]
+            exponent = own_table[..., 1:] @ u[here, None, :, part]
+            exponent += own_table[..., :1]
+            masses = np.exp(np.minimum(exponent, LARGEST_EXPONENT, out=exponent), out=exponent)
+            totals[:, :, some][:, :, here] += (
+                _at_nodes(masses, singular[some][here]) @ weights[here, part]
+            )
+    assert totals is not None
+    return totals
+
+
+def incidences(
+    hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: Nodes, target: float
+) -> Incidences:
+    """Refine panels on which each hazard's own integral is already right."""
+    panels = panels[panels.window > 0]
+    most = most_panels(panels, len(rows))
+
+    def by_horizon(values: Floats) -> Floats:
+        return np.cumsum(np.add.reduceat(values, panels.window_starts(), axis=-1), axis=-1)
+
+    while True:
+        sums = _sums(hazards, panels, rows, nodes)
+        part, depth, doubt = sums[..., 0]
+        noise = np.array([panels.of(hazard).noise(rows.level_size) for hazard in hazards])
+        rounding = np.where(part > 0, (noise + 2 * NOISE) * (part + depth), 0)
+        allowed = rounding + by_horizon(part)[..., panels.window - 1] * target / len(panels)
+        failing = doubt > allowed
+        chosen = failing.any(axis=(0, 1))
+        if not chosen.any() or len(panels) + chosen.sum() > most:
+            break
+        panels = panels.split(chosen)
+    # Two rules that differ in the first digits say nothing of how wrong both are.
+    doubt = np.where(failing & (doubt > 1e-2 * part), np.inf, doubt)
+    share = part / by_horizon(part)[..., panels.window - 1]
+    scaled = depth / part * (1 - np.log(share) / np.log(target))
+    deepest = np.where(share > target, scaled, 0).max(axis=(0, 2))
+    used = np.broadcast_to([panels.of(hazard).used for hazard in hazards], part.shape)
+    tables = [part, depth, doubt + rounding, failing, used, *np.moveaxis(sums[0, ..., 1:], -1, 0)]
+    value, depth, error, failures, uses, *others = np.moveaxis(by_horizon(np.array(tables)), 1, -1)
+    return Incidences(panels, value, depth, error, failures > 0, uses > 0, others, deepest)
