@@ -21,7 +21,7 @@ from pathlib import Path
 import pytest
 from _pytest.runner import runtestprotocol
 
-from tests.mutation.mutants import mutants_of
+from tests.mutation.mutants import clear_caches, mutants_of
 
 MOST_BYTES = 6 * 2**30
 
@@ -52,13 +52,14 @@ def passes(item):
 
 
 class Campaign:
-    """A pytest plugin that takes over once the tests are collected, while every cache is cold."""
+    """A pytest plugin that takes over once the tests are collected. Each run has cold caches."""
 
     def __init__(self, folder, mutants, records):
         self.folder, self.mutants, self.records = str(folder), mutants, records
         self.kills = defaultdict(Counter)
 
     def pytest_runtestloop(self, session):
+        clear_caches()
         surveyed = [(item, *forked(lambda item=item: self.survey(item))) for item in session.items]
         for mutant in self.mutants:
             wanted = {(str(mutant.path), line) for line in mutant.lines or ()}

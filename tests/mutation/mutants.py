@@ -6,6 +6,7 @@ import gc
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType
 
@@ -36,6 +37,7 @@ COMPARISONS = {
 _PAIRS = "min:max Min:Max minimum:maximum any:all logical_or:logical_and exp:expm1 log:log1p"
 _PAIRS += " erfc:erfi bisect_left:bisect_right abs_upper:abs_lower left:right"
 OPPOSITES = {a: b for pair in _PAIRS.split() for a, b in (pair.split(":"), pair.split(":")[::-1])}
+_CACHED = type(cache(print))
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,18 @@ def _codes(code):
             yield from _codes(constant)
 
 
+def _our_modules():
+    return [vars(module) for name, module in sys.modules.items() if name.startswith("jointrisk.")]
+
+
+def clear_caches():
+    for value in (value for names in _our_modules() for value in names.values()):
+        if isinstance(value, _CACHED):
+            value.cache_clear()
+
+
 def _rebind(statement, path):
-    ours = [vars(module) for name, module in sys.modules.items() if name.startswith("jointrisk.")]
+    ours = _our_modules()
     home = next(names for names in ours if names.get("__file__") == str(path))
     before = dict(home)
     exec(compile(ast.Module([statement], []), str(path), "exec"), home)
