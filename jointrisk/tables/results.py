@@ -15,9 +15,6 @@ from jointrisk.tables.reading import TableSource, read_table
 from jointrisk.tables.table import IS_MISSING, Layout, Table, as_number
 from jointrisk.text import guard_formula, unguard_formula
 
-LAYOUT = Layout(
-    ["id", "event", "run"], ["landmark", "horizon", "risk", "se"], ["event", "run", "se"]
-)
 _FAILED = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|\.[a-z_]|#.+", re.I)
 """What languages and spreadsheets print for a calculation that failed."""
 
@@ -29,6 +26,8 @@ class Results:
     patient: Indices
     """Among the patient table's ids."""
     landmark: Floats
+    event: Indices
+    """Among the model's events."""
     horizon: Floats
     run: Indices
     risk: Floats
@@ -45,10 +44,12 @@ class Results:
 
 def read_results(model: Model, sources: Sequence[TableSource], ids: NDArray[np.object_]) -> Results:
     """Join the tables. Each holds other runs than the rest."""
+    optional = ["run", "se", *["event"] * (len(model.events) == 1)]
+    layout = Layout(["id", "event", "run"], ["landmark", "horizon", "risk", "se"], optional)
     parts: list[Results] = []
     for number, source in enumerate(sources):
         several = len(sources) > 1
-        table = read_table(source, LAYOUT, f"results[{number}]" if several else "results")
+        table = read_table(source, layout, f"results[{number}]" if several else "results")
         part = _results(model, table, ids)
         first_run = parts[-1].run.max() + 1 if parts else 0
         place = f"{table.source}: " + part.place if several else part.place
@@ -61,8 +62,7 @@ def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     as_typed = set(known)
     plain = (id_ if id_ in as_typed else unguard_formula(id_) for id_ in ids)
     patient = table.positions_among(codes, plain, known, "the patient table")[codes]
-    if "event" in table.columns:
-        _check_events(model, table)
+    event = _events(model, table) if "event" in table.columns else np.zeros_like(patient)
     landmark, horizon = (_times(table, column) for column in ("landmark", "horizon"))
     run = table.ids("run")[0] if "run" in table.columns else np.zeros_like(patient)
     risk = _computed(table, "risk")
@@ -73,12 +73,14 @@ def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
         table.refuse(np.isnan(se) & (risk > 0) & (risk < 1), "se", IS_MISSING)
     place = np.array([table.place(row) for row in range(len(risk))], dtype=object)
     rounding = rounding_of(table.columns["risk"], risk)
-    return Results(patient, landmark, horizon, run, risk, rounding, se, place)
+    return Results(patient, landmark, event, horizon, run, risk, rounding, se, place)
 
 
-def _check_events(model: Model, table: Table) -> None:
-    names = [event.name for event in model.events]
-    table.levels("event", [*names, *{guard_formula(name) for name in names}.difference(names)])
+def _events(model: Model, table: Table) -> Indices:
+    positions = {event.name: at for at, event in enumerate(model.events)}
+    for name, at in list(positions.items()):
+        positions.setdefault(guard_formula(name), at)
+    return np.array(list(positions.values()))[table.levels("event", list(positions))]
 
 
 def _times(table: Table, column: str) -> Floats:

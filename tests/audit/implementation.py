@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
 from scipy.optimize import approx_fprime, minimize
-from scipy.special import ndtri
+from scipy.special import log_expit, ndtri
 from scipy.stats.qmc import Sobol
 
 from jointrisk import load_model
@@ -22,6 +22,7 @@ from jointrisk.numeric import NumericEngine
 from jointrisk.tables import read_patients
 
 GAUSS = np.polynomial.legendre.leggauss(8)
+STEPS = 200
 
 
 @cache
@@ -42,10 +43,6 @@ def normal_points(size):
     return ndtri(Sobol(size, seed=1).random(2**14)), np.ones(2**14)
 
 
-def changed(model, **fields):
-    return model.model_copy(update={"events": (model.events[0].model_copy(update=fields),)})
-
-
 def log_baseline(baseline, times):
     match baseline.type:
         case "constant":
@@ -63,8 +60,8 @@ def log_baseline(baseline, times):
 
 
 def fine(model, start, end):
-    baseline = model.events[0].baseline
-    knots = [*getattr(baseline, "breaks", ()), *getattr(baseline, "knot_vector", ())]
+    parts = product((event.baseline for event in model.events), ("breaks", "knot_vector"))
+    knots = [knot for baseline, field in parts for knot in getattr(baseline, field, ())]
     knots += [knot for basis in model.bases.values() for knot in getattr(basis, "knots", ())]
     cuts = np.unique(np.clip([start, end, *knots, *(end / 8.0 ** np.arange(4))], start, end))
     return gauss(cuts if end > start else [start, start])
@@ -101,6 +98,7 @@ class Patient:
     cohort: Cohort
     landmark: float
     visits_until: float
+    event: int = 0
 
     def marker(self, name, kind, times):
         copies = self.model.effect_count + 1
@@ -127,10 +125,10 @@ class Patient:
 
     @cached_property
     def history(self):
-        """Return the mean of b and a square root of its covariance."""
+        """Return the mean of b and a root of its covariance, given the Gaussian markers."""
         precision = np.linalg.inv(self.model.random_covariance)
         pull = np.zeros(len(precision))
-        for marker in self.model.markers:
+        for marker in filter(lambda marker: marker.sigma, self.model.markers):
             times, values = self.measured(marker.name)
             design = self.marker(marker.name, "value", times) / marker.sigma
             precision += design[:, 1:].T @ design[:, 1:]
@@ -138,14 +136,33 @@ class Patient:
         covariance = np.linalg.inv(precision)
         return covariance @ pull, np.linalg.cholesky(covariance)
 
+    @cached_property
+    def counted(self):
+        """Return the family, the rows and the values of each binary or count marker."""
+        markers = [marker for marker in self.model.markers if not marker.sigma]
+        return [
+            (marker.family, self.marker(marker.name, "value", times), values)
+            for marker in markers
+            for times, values in [self.measured(marker.name)]
+        ]
+
+    def log_likelihood(self, z):
+        (mean, root), total = self.history, 0
+        for family, rows, values in self.counted:
+            m = rows[:, 0] + (mean + z @ root.T) @ rows[:, 1:].T
+            terms = (
+                values * m - np.exp(m) if family == "poisson" else log_expit((2 * values - 1) * m)
+            )
+            total += terms.sum(axis=-1)
+        return total
+
     def linear(self, coefficients):
         return sum(
             value * np.prod([self.cohort.covariates[n][0, at] for n, at in column.covariates])
             for column, value in self.model.weighted_columns(coefficients)
         )
 
-    def log_hazard(self, times, scale=1.0, swap=None, carried=False):
-        (event,) = self.model.events
+    def log_hazard(self, event, times, scale=1.0, swap=None, carried=False):
         rows = np.zeros((len(times), 1 + self.model.effect_count))
         rows[:, 0] = log_baseline(event.baseline, times) + self.linear(event.coefficients)
         for link in event.associations:
@@ -159,26 +176,43 @@ class Patient:
                 rows += alpha * self.marker(link.marker, kind, at)
         return rows
 
-    def cumulative(self, start, end, rule=fine, **slips):
-        """Return H(start, end) as a function of standard normal points."""
-        times, weights = rule(self.model, start, max(start, end))
-        rows, (mean, root) = self.log_hazard(times, **slips), self.history
+    def hazard(self, event, times, **slips):
+        """Return the hazard at these times as a function of standard normal points."""
+        rows, (mean, root) = self.log_hazard(event, times, **slips), self.history
         level, gradient = rows[:, 0] + rows[:, 1:] @ mean, rows[:, 1:] @ root
-        return lambda z: np.exp((level + z @ gradient.T).clip(max=200)) @ weights
+        return lambda z: np.exp((level + z @ gradient.T).clip(max=200))
+
+    def cumulative(self, start, end, rule=fine, **slips):
+        """Return H(start, end) of all events, likewise."""
+        times, weights = rule(self.model, start, max(start, end))
+        hazards = [self.hazard(event, times, **slips) for event in self.model.events]
+        return lambda z: sum(hazard(z) for hazard in hazards) @ weights
+
+    def incidence(self, z, end, frozen=False, **slips):
+        """Step through time, sharing each step's events in proportion to the hazards."""
+        cuts = np.linspace(self.landmark, max(self.landmark, end), STEPS + 1)
+        times = np.full(STEPS, cuts[0]) if frozen else (cuts[1:] + cuts[:-1]) / 2
+        hazards = [self.hazard(event, times, **slips)(z) for event in self.model.events]
+        steps = sum(hazards) * np.diff(cuts)
+        failing = np.exp(steps - steps.cumsum(axis=-1)) * -np.expm1(-steps)
+        return (failing * hazards[self.event] / sum(hazards)).sum(axis=-1)
 
     def mode(self, past):
         start = np.zeros(self.model.effect_count)
-        return minimize(lambda z: z @ z / 2 + past(z), start, tol=1e-9).x
+        return minimize(lambda z: z @ z / 2 + past(z) - self.log_likelihood(z), start, tol=1e-9).x
 
     def weighted(self, past, points=normal_grid):
         """Return points around the survivors' mode, and their weights."""
         offsets, weights = points(self.model.effect_count)
         centre = self.mode(past)
         logs = np.log(weights) - offsets @ centre - past(centre + offsets)
+        logs += self.log_likelihood(centre + offsets)
         weights = np.exp(logs - logs.max())
         return centre + offsets, weights / weights.sum()
 
     def risks_at(self, z, horizons, **slips):
+        if len(self.model.events) > 1:
+            return np.array([self.incidence(z, self.landmark + h, **slips) for h in horizons])
         windows = (self.cumulative(self.landmark, self.landmark + h, **slips) for h in horizons)
         return np.array([-np.expm1(-window(z)) for window in windows])
 
@@ -206,9 +240,8 @@ def median(one, horizons):
         rise = approx_fprime(one.mode(past), window, 1e-6)
         axes = np.linalg.qr(np.column_stack([rise, np.eye(size)]))[0]
         z, weights = one.weighted(past, lambda _, axes=axes: (points @ axes.T, equal))
-        order = np.argsort(cumulative := window(z))
-        middle = np.interp(0.5, np.cumsum(weights[order]) - weights[order] / 2, cumulative[order])
-        medians.append(-np.expm1(-middle))
+        order = np.argsort(risks := one.risks_at(z, [horizon])[0])
+        medians.append(np.interp(0.5, np.cumsum(weights[order]) - weights[order] / 2, risks[order]))
     return medians
 
 
@@ -219,11 +252,17 @@ def undivided(one, horizons):
 
 def frozen(one, horizons):
     z, weights = one.weighted(one.past())
-    return one.risks_at(z, horizons, rule=rectangles(1)) @ weights
+    slip = {"frozen": True} if len(one.model.events) > 1 else {"rule": rectangles(1)}
+    return one.risks_at(z, horizons, **slip) @ weights
 
 
 def from_last_visit(one, horizons):
     return replace(one, landmark=one.last_visit).risks(horizons + one.landmark - one.last_visit)
+
+
+def alone(one):
+    event = one.model.events[one.event]
+    return replace(one, model=one.model.model_copy(update={"events": (event,)}), event=0)
 
 
 WRONG = {
@@ -243,6 +282,7 @@ WRONG = {
     "future_visits": lambda one, h: replace(one, visits_until=np.inf).risks(h),
     "landmark_update_wrong_hazard": lambda one, h: one.risks(h, one.past(4.0, scale=0.7)),
     "coarse_time_grid": lambda one, h: one.risks(h, rule=trapezoid(3)),
+    "competing_events_ignored": lambda one, h: alone(one).risks(h),
 }
 
 
@@ -250,15 +290,17 @@ def each_patient(model, patients, landmark):
     model = load_model(model)
     everyone = read_patients(model, patients, np.inf)
     return [
-        Patient(model, everyone.part(at, at + 1), landmark, landmark) for at in range(len(everyone))
+        Patient(model, everyone.part(at, at + 1), landmark, landmark, event)
+        for at in range(len(everyone))
+        for event in range(len(model.events))
     ]
 
 
 def results(answer, model, patients, landmarks=(5,), horizons=(1, 2, 5)):
     rows = [
-        (one.cohort.ids[0], landmark, horizon, float(risk))
+        (one.cohort.ids[0], one.model.events[one.event].name, landmark, horizon, float(risk))
         for landmark in landmarks
         for one in each_patient(model, patients, landmark)
         for horizon, risk in zip(horizons, answer(one, np.array(horizons, float)), strict=True)
     ]
-    return pd.DataFrame(rows, columns=["id", "landmark", "horizon", "risk"])
+    return pd.DataFrame(rows, columns=["id", "event", "landmark", "horizon", "risk"])

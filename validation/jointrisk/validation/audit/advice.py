@@ -69,6 +69,8 @@ def on_discrepancy(
         if decoy and decoy.share_left <= _NEARLY_ALL and len(asked.cases) >= _CASES_FOR_A_LEAD:
             unexplained = False
             yield f"As a lead, {decoy.cause} would account for nearly all of it."
+        elif len(asked.model.events) > 1:
+            yield "With competing events, coarse_time_grid is not tried; check with a finer grid."
     if found.risk.max() > 1 and np.allclose(found.risk / 100, found.truth, rtol=0.2, atol=1e-2):
         yield "The risks look like percentages; give probabilities."
     elif unexplained and not found.criteria.monte_carlo:

@@ -1,13 +1,14 @@
 """Rows that a table should have, to judge by the patient table and by its other rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from jointrisk.cohort import Cohort
 from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Fault
+from jointrisk.validation.audit.runs import groups
 from jointrisk.validation.audit.wording import counted
 from jointrisk.validation.mistakes.subjects import last_visits
 
@@ -15,7 +16,9 @@ Horizons = Mapping[tuple[int, float], set[float]]
 """For each patient and landmark."""
 
 
-def missing_rows(table: Results, everyone: Cohort) -> tuple[list[Fault], list[str]]:
+def missing_rows(
+    table: Results, everyone: Cohort, events: Sequence[str]
+) -> tuple[list[Fault], list[str]]:
     """Return the faults, and a note on the gaps that may have a good reason."""
     horizons: dict[tuple[int, float], set[float]] = defaultdict(set)
     columns = table.patient.tolist(), table.landmark.tolist(), table.horizon.tolist()
@@ -32,12 +35,26 @@ def missing_rows(table: Results, everyone: Cohort) -> tuple[list[Fault], list[st
         Fault("missing", everyone.ids[patient], landmark, horizon, "")
         for patient, landmark, horizon in (*_skipped_horizons(horizons), *owed, *absent)
     ]
+    faults += [
+        Fault("missing", everyone.ids[patient], landmark, horizon, "", events[event])
+        for patient, landmark, horizon, event in _skipped_events(table, len(events))
+    ]
     excused = len({p for p, at in skipped if last_seen[p] < at})
     note = (
         f"A landmark that most patients have is absent for {counted(excused, 'patient')} not seen "
         "at or after it, who may no longer have been at risk."
     )
     return faults, [note] * bool(excused)
+
+
+def _skipped_events(table: Results, events: int) -> Iterator[tuple[int, float, float, int]]:
+    first, window = groups(table.patient, table.landmark, table.horizon)
+    present = np.zeros((len(first), events), dtype=bool)
+    present[window, table.event] = True
+    lacking, event = np.nonzero(~present)
+    rows = table[first[lacking]]
+    columns = rows.patient, rows.landmark, rows.horizon, event
+    return zip(*(column.tolist() for column in columns), strict=True)
 
 
 def _skipped_landmarks(horizons: Horizons) -> Iterator[tuple[int, float]]:

@@ -5,13 +5,15 @@ Under noise, one of thousands of quadrature rules will imitate a wrong coefficie
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from jointrisk.cohort import Floats
 from jointrisk.validation.audit.sample import Sample
-from jointrisk.validation.mistakes.grids import Masses
+from jointrisk.validation.mistakes.masses import Masses
 from jointrisk.validation.mistakes.subjects import Subject
 
 _NUDGE = 0.02
@@ -23,11 +25,17 @@ class Decoy:
     share_left: float
 
 
-def _with_markers_terms(one: Subject, scale: float, delay: float) -> Floats:
+def _with_terms(
+    one: Subject, scale: Floats | float = 1.0, level: Floats | float = 0.0, delay: float = 0.0
+) -> Floats:
+    """The scale of the markers' terms and the log of the level may differ between events."""
+
     def masses(start: float, length: float) -> Masses:
         times, weights = one.fine(start, length)
-        of_markers = one.smooth((times - delay).clip(0))[:, 1:].sum(axis=1)
-        return Masses.of(weights, one.terms(times)[:, 0] + scale * of_markers)
+        of_markers = one.smooth((times - delay).clip(0))[:, :, 1:].sum(axis=2)
+        log_hazard = one.terms(times)[:, :, 0] + np.reshape(scale, (-1, 1)) * of_markers
+        log_hazard[..., 0] += level
+        return Masses.of(weights, log_hazard)
 
     ahead = [masses(one.landmark, horizon) for horizon in one.horizons]
     return one.risk_given(masses(0.0, one.landmark), ahead)
@@ -38,11 +46,9 @@ def _step(one: Subject) -> float:
 
 
 _SLIPS: Mapping[str, Callable[[Subject], Floats]] = {
-    "a wrong level of the hazard": lambda one: one.risk_given(
-        one.past.times(1 + _NUDGE), [window.times(1 + _NUDGE) for window in one.ahead]
-    ),
-    "wrong alphas": lambda one: _with_markers_terms(one, 1 + _NUDGE, 0.0),
-    "a wrong lag": lambda one: _with_markers_terms(one, 1.0, _step(one)),
+    "a wrong level of the hazard": partial(_with_terms, level=_NUDGE),
+    "wrong alphas": partial(_with_terms, scale=1 + _NUDGE),
+    "a wrong lag": lambda one: _with_terms(one, delay=_step(one)),
     "a shifted landmark": lambda one: replace(
         one, landmark=max(one.landmark - _step(one), 0.0) or one.landmark + _step(one)
     ).right(),
@@ -68,7 +74,18 @@ def _decoys(sample: Sample) -> Iterator[Decoy]:
         return least(lambda size: -np.expm1(np.log1p(-right) * np.exp(size * change)))
 
     question = sample.question
-    right, base = question.right[:, 0].clip(0, 1), np.log1p(-question.each(Subject.right))
+    right, base = question.right.clip(0, 1), np.log1p(-question.each(Subject.right))
     yield Decoy("a factor on the risks", least(lambda size: right * np.exp(size)))
     for cause, slip in _SLIPS.items():
         yield Decoy(cause, along(question.each(slip)))
+    events = [event.name for event in question.model.events]
+    for name, nudge in zip(events, _NUDGE * np.eye(len(events)), strict=True):
+        if len(events) > 1:
+            level, alphas = partial(_with_terms, level=nudge), partial(_with_terms, scale=1 + nudge)
+            yield Decoy(f"a wrong level of the hazard of {name}", along(question.each(level)))
+            yield Decoy(f"wrong alphas for {name}", along(question.each(alphas)))
+    for first, second in combinations(range(len(events)), 2):
+        exchanged = right.copy()
+        exchanged[:, [first, second]] = right[:, [second, first]]
+        cause = f"exchanging the names {events[first]} and {events[second]}"
+        yield Decoy(cause, sample.share_left(exchanged))

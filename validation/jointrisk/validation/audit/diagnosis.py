@@ -71,7 +71,7 @@ def _explaining(sample: Sample, mistake: Mistake, variants: tuple[Variant, ...])
     simulated = sample.found.criteria.monte_carlo
     most_if_quiet = _MOST_LEFT_AS_NOISE if simulated else _MOST_LEFT_AS_ROUNDING
     for variant in variants:
-        risks = variant.risks(sample.question)[:, 0]
+        risks = variant.risks(sample.question)
         share = sample.share_left(risks)
         if not share <= most_if_quiet:
             continue

@@ -1,17 +1,22 @@
 """The verdict, from nothing but an audit's criteria, rows and faults."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import get_args
 
 import numpy as np
 
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Criteria, Fault, FaultKind, Finding, Row, Verdict
-from jointrisk.validation.audit.wording import counted, located
+from jointrisk.validation.audit.wording import counted, has_several_events, located
 
 _LEAST_DIGITS = 3
 _TELLING_SHARE = 0.25
 """A pass needs this share of the risks printed to `_LEAST_DIGITS`, or to their tolerance."""
+
+_CURVE = attrgetter("id", "landmark", "event")
 
 _FAULTS: dict[FaultKind, str] = {
     "missing": "missing",
@@ -24,7 +29,7 @@ _FAULTS: dict[FaultKind, str] = {
 def judge(
     criteria: Criteria, rows: Sequence[Row], faults: Sequence[Fault]
 ) -> tuple[Verdict, tuple[Finding, ...]]:
-    """A failure outranks an open question. The rows are in order of patient, landmark, horizon."""
+    """A failure outranks an open question. Rows go by patient, landmark, event and horizon."""
     findings = list(_completeness(faults))
     if rows:
         found = trusted = Comparison.of(criteria, rows)
@@ -32,7 +37,7 @@ def judge(
             trusted = Comparison.of(criteria, [row for row in rows if row.reference])
         with np.errstate(all="ignore"):
             findings += _monte_carlo(trusted) if criteria.monte_carlo else _deterministic(trusted)
-            findings += [*_falls(found, rows), _engines(found, rows)]
+            findings += [*_falls(found, rows), *_totals(found, rows), _engines(found, rows)]
     verdicts = {finding.verdict for finding in findings}
     if "fail" in verdicts:
         return "fail", tuple(findings)
@@ -107,23 +112,39 @@ def _falls(found: Comparison, rows: Sequence[Row]) -> Iterator[Finding]:
     risk, rounding, se = found.risk.tolist(), found.rounding.tolist(), found.se.tolist()
     peak = 0
     for at, row in enumerate(rows):
-        if (row.id, row.landmark) != (rows[peak].id, rows[peak].landmark) or risk[at] >= risk[peak]:
+        if _CURVE(row) != _CURVE(rows[peak]) or risk[at] >= risk[peak]:
             peak = at
             continue
         noise = found.row_limit * np.hypot(se[at], se[peak])
         if risk[peak] - risk[at] > found.tolerance[at] + rounding[at] + rounding[peak] + noise:
             falls.append(row)
     if falls:
-        text = (
-            f"Risks that fall with the horizon: {len(falls):,}. The first is {located(falls[0])}."
-        )
+        first = located(falls[0], with_event=has_several_events(rows))
+        text = f"Risks that fall with the horizon: {len(falls):,}. The first is {first}."
         yield Finding("falling", "fail", text)
+
+
+def _totals(found: Comparison, rows: Sequence[Row]) -> Iterator[Finding]:
+    """Only one event can come first. Each risk keeps its allowance, so this adds no false alarm."""
+    if not has_several_events(rows):
+        return
+    windows = defaultdict(list)
+    for at, row in enumerate(rows):
+        windows[row.id, row.landmark, row.horizon].append(at)
+    least = found.risk - found.allowed
+    if over := [own for own in windows.values() if len(own) > 1 and least[own].sum() > 1]:
+        text = (
+            f"Risks of the competing events that sum to more than 1: {counted(len(over), 'set')}. "
+            f"The first, {found.risk[over[0]].sum():.6g}, is for "
+            f"{located(rows[over[0][0]], with_event=False)}."
+        )
+        yield Finding("total", "fail", text)
 
 
 def _engines(found: Comparison, rows: Sequence[Row]) -> Finding:
     confirmed = np.array([row.reference is not None for row in rows])
     text = f"The numeric engine screened {counted(len(rows), 'row')}, with estimated errors. "
-    doubts = []
+    doubts, named = [], partial(located, with_event=has_several_events(rows))
     if confirmed.any():
         which = "the worst" if found.discrepant else "those nearest their limit"
         text += f"The reference confirmed {confirmed.sum():,}, {which}, with proved errors."
@@ -132,11 +153,11 @@ def _engines(found: Comparison, rows: Sequence[Row]) -> Finding:
     if undecided := np.flatnonzero(found.undecided).tolist():
         doubts.append(
             f" Rows that neither could decide: {len(undecided):,}. "
-            f"The first is {located(rows[undecided[0]])}."
+            f"The first is {named(rows[undecided[0]])}."
         )
     if disputed := [row for row in rows if row.engines_disagree]:
         doubts.append(
-            f" They disagree on {located(disputed[0])}, so only the confirmed rows were judged. "
+            f" They disagree on {named(disputed[0])}, so only the confirmed rows were judged. "
             "Please report this as a bug."
         )
     return Finding("engines", "inconclusive" if doubts else "pass", text + "".join(doubts))

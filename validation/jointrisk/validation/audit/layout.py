@@ -11,7 +11,7 @@ from jointrisk.tables.table import spelt
 from jointrisk.text import printable
 from jointrisk.validation.audit.records import Audit, Crossing, Row
 from jointrisk.validation.audit.summary import correct_digits
-from jointrisk.validation.audit.wording import counted
+from jointrisk.validation.audit.wording import counted, has_several_events
 from jointrisk.validation.layout import WIDTH
 
 _MARKS = {"pass": "ok", "fail": "FAIL", "inconclusive": "OPEN"}
@@ -86,17 +86,19 @@ def _crossed(crossing: Crossing, patients: int) -> str:
 def _worst_rows(audit: Audit) -> Iterator[str]:
     if not audit.worst_rows:
         return
-    cells = [_cells(row, audit.criteria.monte_carlo) for row in audit.worst_rows]
+    events = has_several_events(audit.rows)
+    cells = [_cells(row, audit.criteria.monte_carlo, events) for row in audit.worst_rows]
     yield "Worst rows, against what each is allowed"
     widths = {name: max(len(name), *(cell_len(row[name]) for row in cells)) for name in cells[0]}
     for row in ({name: name for name in widths}, *cells):
         yield "  ".join(set_cell_size(row[name], size) for name, size in widths.items()).rstrip()
 
 
-def _cells(row: Row, monte_carlo: bool) -> dict[str, str]:
+def _cells(row: Row, monte_carlo: bool, events: bool) -> dict[str, str]:
     shown = min(int(correct_digits(row)) + 4, 15)
     return {
         "id": printable(row.id),
+        **({"event": printable(row.event)} if events else {}),
         "landmark": f"{row.landmark:g}",
         "horizon": f"{row.horizon:g}",
         "reported": f"{row.risk:.{shown}g}",

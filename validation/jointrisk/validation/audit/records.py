@@ -80,6 +80,8 @@ class Fault:
     horizon: float | None
     """Both are None for a patient without any row."""
     place: str
+    event: str | None = None
+    """None unless it concerns one of several events."""
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,9 @@ def run_audit(model: Model, everyone: Cohort, table: Results, options: Options) 
     """`everyone` has every visit, and the baseline is defined wherever the table needs it."""
     # Wrong results and wrong hazards may overflow; the products are too small for threads.
     with np.errstate(all="ignore"), threadpool_limits(limits=1, user_api="blas"):
-        merge = merged(table, everyone.ids)
-        missing, notes = ([], []) if options.partial else missing_rows(table, everyone)
+        events = [event.name for event in model.events]
+        merge = merged(table, everyone.ids, events)
+        missing, notes = ([], []) if options.partial else missing_rows(table, everyone, events)
         faults = (*missing, *merge.faults)
         asked, criteria = Asked(model, everyone, merge.results), _criteria(merge, options)
         rows, draws = _screened(asked, criteria)
@@ -84,12 +85,13 @@ def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None
         spread = spreads(asked, np.abs(results.risk - expected) / (se + 1e-300))
         noise = noise_of(se, expected, *spread, from_runs=criteria.degrees_of_freedom is not None)
         se, draws = noise.se, noise.draws
-    (event,) = asked.model.events
+    events = [asked.model.events[at].name for at in results.event]
     numbers = results.landmark, results.horizon, results.place, results.risk, results.rounding, se
-    cells = zip(asked.everyone.ids[results.patient], *(c.tolist() for c in numbers), strict=True)
+    ids = asked.everyone.ids[results.patient]
+    cells = zip(ids, events, *(c.tolist() for c in numbers), strict=True)
     return [
-        Row(id_, event.name, landmark, horizon, place, risk, rounding, error, value, None)
-        for (id_, landmark, horizon, place, risk, rounding, error), value in zip(
+        Row(id_, event, landmark, horizon, place, risk, rounding, error, value, None)
+        for (id_, event, landmark, horizon, place, risk, rounding, error), value in zip(
             cells, values, strict=True
         )
     ], draws

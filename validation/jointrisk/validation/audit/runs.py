@@ -1,6 +1,6 @@
 """From a table that may hold repeated runs to one result for each question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from jointrisk.validation.audit.wording import counted
 @dataclass(frozen=True)
 class Merged:
     results: Results
-    """In order of patient, landmark and horizon. Rows without a number are left out."""
+    """In order of patient, landmark, event and horizon. Rows without a number are left out."""
     runs: int
     se_from_runs: bool
     faults: list[Fault]
@@ -29,12 +29,17 @@ def groups(*columns: Floats | Indices) -> tuple[Indices, Indices]:
     return first, group
 
 
-def merged(table: Results, ids: NDArray[np.object_]) -> Merged:
+def _questions(table: Results) -> tuple[Indices, Indices]:
+    return groups(table.patient, table.landmark, table.event, table.horizon)
+
+
+def merged(table: Results, ids: NDArray[np.object_], events: Sequence[str]) -> Merged:
     def faults(kind: FaultKind, rows: Results) -> Iterator[Fault]:
-        cells = ids[rows.patient], rows.landmark.tolist(), rows.horizon.tolist(), rows.place
+        names = [events[at] if len(events) > 1 else None for at in rows.event]
+        cells = ids[rows.patient], rows.landmark.tolist(), rows.horizon.tolist(), rows.place, names
         return (Fault(kind, *each) for each in zip(*cells, strict=True))
 
-    first, question = groups(table.patient, table.landmark, table.horizon)
+    first, question = _questions(table)
     kept = np.zeros(len(question), dtype=bool)
     kept[groups(question, table.run)[0]] = True
     answers = np.bincount(question[kept])
@@ -63,7 +68,7 @@ def _copied_runs(table: Results, question: Indices) -> list[int]:
 
 
 def _averaged(table: Results, faults: list[Fault], notes: list[str]) -> Merged:
-    first, question = groups(table.patient, table.landmark, table.horizon)
+    first, question = _questions(table)
     count = np.bincount(question)
 
     def mean(values: Floats) -> Floats:

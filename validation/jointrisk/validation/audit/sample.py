@@ -31,21 +31,21 @@ class Sample:
     def of(cls, asked: Asked, found: Comparison) -> Self:
         cases = _chosen(asked, found)
         rows = np.concatenate(cases)
-        horizons, column = np.unique(asked.results.horizon[rows], return_inverse=True)
+        horizons = np.unique(asked.results.horizon[rows])
         own = found[rows]
-        reported, scale = np.full((2, len(cases), len(horizons)), np.nan)
-        cells = np.repeat(np.arange(len(cases)), list(map(len, cases))), column
+        reported, scale = np.full((2, len(cases), len(asked.model.events), len(horizons)), np.nan)
+        cells = asked.cells(cases, horizons)
         reported[cells], scale[cells] = own.risk, _scale(own)
         return cls(asked.question(cases, horizons), Target(reported, scale), own)
 
     def flat(self, risks: Floats) -> Floats:
-        """Pick from (case, horizon) the rows that were reported."""
+        """Pick from (case, event, horizon) the rows that were reported."""
         picked: Floats = risks[~np.isnan(self.target.reported)]
         return picked
 
     @cached_property
     def _right(self) -> Floats:
-        """(case, horizon)"""
+        """(case, event, horizon)"""
         right = self.target.reported.copy()
         right[~np.isnan(right)] = self.found.truth
         return right
@@ -60,18 +60,18 @@ class Sample:
         scaled = np.abs(self._right - self.target.reported) / self.target.scale
         scaled = np.nan_to_num(scaled).clip(max=1e9)
         cases, rows = (
-            sizes.sum() ** 2 / (sizes**2).sum() for sizes in (scaled.max(axis=1), scaled)
+            sizes.sum() ** 2 / (sizes**2).sum() for sizes in (scaled.max(axis=(1, 2)), scaled)
         )
         return float(cases + min(rows / cases - 1, 2) / 2)
 
     def chance_of(self, risks: Floats, fitted: int) -> float:
         """Roughly, of an unrelated mistake coming this near in every case."""
         left, whole = (
-            np.fmax.reduce(np.abs(each - self.target.reported) / self.target.scale, axis=1)
+            np.fmax.reduce(np.abs(each - self.target.reported) / self.target.scale, axis=(1, 2))
             for each in (risks, self._right)
         )
         gains = np.log(whole / left).clip(-_MOST_GAIN, _MOST_GAIN)
-        rows = (~np.isnan(self.target.reported)).sum(axis=1)
+        rows = (~np.isnan(self.target.reported)).sum(axis=(1, 2))
         gains = np.where(whole > _TELLING * whole.max(), gains, 0)
         pieces = 1 + _FURTHER_ROW * np.minimum(rows - 1, 3)
         return float(np.exp(fitted * gains.max() - pieces @ gains))
@@ -118,7 +118,9 @@ def _chosen(asked: Asked, found: Comparison) -> list[Indices]:
     chosen: list[Indices] = []
     horizons: set[float] = set()
     for rows in in_turn:
-        kept = rows[_spread_over(len(rows), _HORIZONS_OF_A_CASE)]
+        own = np.unique(asked.results.horizon[rows])
+        own = own[_spread_over(len(own), _HORIZONS_OF_A_CASE)]
+        kept = rows[np.isin(asked.results.horizon[rows], own)]
         kept = np.union1d(kept, rows[severity[rows].argmax()]) if not chosen else kept
         if len(wider := horizons.union(asked.results.horizon[kept])) <= _MOST_HORIZONS:
             chosen.append(kept)

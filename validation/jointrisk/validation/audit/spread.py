@@ -10,7 +10,6 @@ import numpy as np
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.validation.audit.asking import Asked
-from jointrisk.validation.mistakes.grids import Grid
 
 _TOLERANCE = 1e-3
 _MOST_CASES = 400
@@ -51,9 +50,10 @@ def spreads(asked: Asked, suspicion: Floats) -> tuple[Floats, Floats]:
     cases = cases[:_MOST_CASES]
     horizons = asked.results.horizon
     for rows, one in zip(cases, asked.question(cases, horizons.max()).subjects, strict=True):
-        ahead = [one.over(one.landmark, horizon) for horizon in horizons[rows]]
-        grid = Grid.around(one.past, ahead[-1:], _TOLERANCE)
-        centred = grid.risks_at_nodes(ahead)
+        own = np.unique(horizons[rows])
+        ahead = [one.over(one.landmark, horizon) for horizon in own]
+        grid = one.grid(one.past, ahead[-1:], _TOLERANCE)
+        centred = grid.risks_at_nodes(ahead)[asked.cells([rows], own)[1:]]
         centred -= np.tensordot(centred, grid.weights)[:, None, None]
         sd[rows] = np.sqrt(np.tensordot(centred**2, grid.weights))
         skew[rows] = np.tensordot(centred**3, grid.weights) / sd[rows] ** 3

@@ -14,6 +14,7 @@ from immutabledict import immutabledict
 from jointrisk.validation.mistakes import (
     associations,
     coarse_grid,
+    competing,
     conditioning,
     held_constant,
     misread,
@@ -44,5 +45,6 @@ MISTAKES: Mapping[str, Mistake] = immutabledict(
         misread.FUTURE_VISITS,
         wrong_hazard.LANDMARK_UPDATE_WRONG_HAZARD,
         coarse_grid.COARSE_TIME_GRID,
+        competing.COMPETING_EVENTS_IGNORED,
     )
 )

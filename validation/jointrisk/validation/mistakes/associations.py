@@ -20,11 +20,11 @@ def ahead_only(question: Question, changed: Question) -> Floats:
 
 def _swap(used: AssociationType, meant: AssociationType, description: str) -> Mistake:
     def swapped(question: Question) -> Question:
-        associations = (
-            each.model_copy(update={"type": used}) if each.type == meant else each
-            for each in question.model.events[0].associations
+        model = with_associations(
+            question.model,
+            lambda each: each.model_copy(update={"type": used}) if each.type == meant else each,
         )
-        return replace(question, model=with_associations(question.model, associations))
+        return replace(question, model=model)
 
     return Mistake(
         f"{used}_for_{meant}",
@@ -35,9 +35,7 @@ def _swap(used: AssociationType, meant: AssociationType, description: str) -> Mi
                 "after the landmark only", lambda question: ahead_only(question, swapped(question))
             ),
         ),
-        applies=lambda question: any(
-            each.type == meant for each in question.model.events[0].associations
-        ),
+        applies=lambda question: any(each.type == meant for each in question.associations),
     )
 
 

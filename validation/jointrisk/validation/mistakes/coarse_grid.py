@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jointrisk.cohort import Floats
-from jointrisk.validation.mistakes.grids import Grid
 from jointrisk.validation.mistakes.question import Question
 from jointrisk.validation.mistakes.subjects import Subject
 from jointrisk.validation.mistakes.time_rules import Breaks, Kind, Rule
@@ -75,8 +74,8 @@ def _joined(
 def _risks(
     one: Subject, right: Floats, rules: tuple[Rule, ...], layouts: Sequence[Layout], rtol: float
 ) -> Floats:
-    """Return (layout, rule, horizon)."""
-    grid = Grid.around(one.past, one.ahead, rtol)
+    """Return (layout, rule, event, horizon), for the one event."""
+    grid = one.grid(one.past, one.ahead, rtol)
 
     last = float(one.horizons.max())
 
@@ -114,12 +113,12 @@ def _risks(
         risks.append([(weights * each).sum(axis=(1, 2)) for each in at_nodes(span)])
     # The grid's own error cancels, so that a small error of the rule still shows.
     correction = np.nan_to_num(right / grid.risks(one.ahead), nan=1.0)
-    corrected: Floats = np.swapaxes(risks, 1, 2) * correction
+    corrected: Floats = np.swapaxes(risks, 1, 2)[:, :, None] * correction
     return corrected
 
 
 def _with_rule(rule: Rule, layout: Layout, question: Question) -> Floats:
-    pairs = zip(question.subjects, question.right[:, 0], strict=True)
+    pairs = zip(question.subjects, question.right, strict=True)
     return np.array([_risks(one, right, (rule,), [layout], _FINE)[0, 0] for one, right in pairs])
 
 
@@ -133,7 +132,7 @@ def _variant(rule: Rule, layout: Layout, chosen_from: int = 1) -> Variant:
 def _shortlist(
     question: Question, target: Target, rules: tuple[Rule, ...]
 ) -> list[tuple[Layout, Rule]]:
-    few = zip(question.subjects[:_SCREENED_PATIENTS], question.right[:, 0], strict=False)
+    few = zip(question.subjects[:_SCREENED_PATIENTS], question.right, strict=False)
     risks = np.stack([_risks(one, right, rules, _LAYOUTS, _ROUGH) for one, right in few], axis=2)
     choices = list(product(_LAYOUTS, rules))
     misfits = [np.linalg.norm(target.residuals(each)) for each in np.concatenate(risks)]
@@ -157,5 +156,7 @@ COARSE_TIME_GRID = Mistake(
         _variant(Rule("midpoint", 2), ("over each window", True)),
         _variant(Rule("Kronrod", order=15), ("from time 0 to each end", True)),
     ),
+    # An incidence nests two integrals, and the ways of laying rules on both are not searched.
+    applies=lambda question: len(question.model.events) == 1,
     search=_search,
 )

@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 
 from jointrisk.cohort import Floats
-from jointrisk.validation.mistakes.grids import Grid
 from jointrisk.validation.mistakes.subjects import Subject
 from jointrisk.validation.mistakes.unit import Mistake, for_each
 
 
 def _undivided(one: Subject, *, updated: bool, from_zero: bool) -> Floats:
     """Weights that are already updated meet the survival to the landmark a second time."""
-    before = Grid.around(one.past.times(updated), [])
-    after = Grid.around(one.past.times(1 + updated), one.ahead)
-    log_alive = after.log_survival() - before.log_survival()
-    risks: Floats = np.exp(log_alive) * after.risks(one.ahead) - from_zero * np.expm1(log_alive)
+    before = one.grid(one.past.times(updated), [one.past])
+    after = one.grid(one.past.times(1 + updated), one.ahead)
+    risks: Floats = np.exp(after.log_survival() - before.log_survival()) * after.risks(one.ahead)
+    if from_zero:
+        risks += before.risks([one.past])
     return risks
 
 
@@ -29,7 +29,7 @@ def _to_the_same_end(one: Subject) -> Floats:
 
 
 def _within_the_window(one: Subject) -> Floats:
-    (early,) = _from_last_visit(one, np.array([one.landmark - one.last_visit]))
+    early = _from_last_visit(one, np.array([one.landmark - one.last_visit])).sum()
     risks: Floats = (1 - early) * one.right()
     return risks
 

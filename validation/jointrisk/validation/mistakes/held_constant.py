@@ -9,10 +9,10 @@ from typing import get_args
 import numpy as np
 from immutabledict import immutabledict
 
-from jointrisk.cohort import Floats, Visits
-from jointrisk.model import AssociationType, Marker, NumberCovariate
+from jointrisk.cohort import Cohort, Floats, Visits
+from jointrisk.model import Association, AssociationType, Marker, Model, NumberCovariate
 from jointrisk.validation.mistakes.associations import ahead_only
-from jointrisk.validation.mistakes.grids import Masses
+from jointrisk.validation.mistakes.masses import Masses
 from jointrisk.validation.mistakes.question import Question
 from jointrisk.validation.mistakes.rewriting import with_associations
 from jointrisk.validation.mistakes.subjects import Subject
@@ -28,9 +28,9 @@ def _frozen_ahead(one: Subject, past: Masses) -> Floats:
 
 
 def _only_the_baseline_moves(one: Subject) -> Floats:
-    held = one.terms(np.array([one.landmark]))[:, 1:].sum(axis=1)
+    held = one.terms(np.array([one.landmark]))[:, :, 1:].sum(axis=2)
     windows = (one.fine(one.landmark, horizon) for horizon in one.horizons)
-    ahead = [Masses.of(weights, one.terms(times)[:, 0] + held) for times, weights in windows]
+    ahead = [Masses.of(weights, one.terms(times)[:, :, 0] + held) for times, weights in windows]
     return one.risk_given(one.past, ahead)
 
 
@@ -48,11 +48,11 @@ def _carried(question: Question, types: Collection[AssociationType]) -> Question
         still = Marker(name=name, sigma=1.0, fixed={f"{name}  ": (1.0,)}, random=())
         markers.append(still.model_copy(update={"name": f"{name} "}))
         visits[f"{name} "] = Visits(own.patient[:0], own.time[:0], own.value[:0])
-    associations = (
-        each.model_copy(update={"marker": f"{each.marker} "}) if each.type in types else each
-        for each in model.events[0].associations
-    )
-    model = with_associations(model, associations).model_copy(
+
+    def repointed(link: Association) -> Association:
+        return link.model_copy(update={"marker": f"{link.marker} "}) if link.type in types else link
+
+    model = with_associations(model, repointed).model_copy(
         update={"markers": tuple(markers), "covariates": immutabledict(covariates)}
     )
     cohort = replace(cohort, covariates={**cohort.covariates, **columns}, visits=visits)
@@ -60,7 +60,7 @@ def _carried(question: Question, types: Collection[AssociationType]) -> Question
 
 
 def _throughout(types: Collection[AssociationType], question: Question) -> Floats:
-    return _carried(question, types).right[:, 0]
+    return _carried(question, types).right
 
 
 def _steps(kind: AssociationType, visited: Floats, values: Floats, times: Floats) -> Floats:
@@ -80,22 +80,27 @@ def _steps(kind: AssociationType, visited: Floats, values: Floats, times: Floats
     return by_kind[kind]
 
 
+def _stepped(model: Model, own: Cohort, one: Subject, horizon: float) -> Masses:
+    times, weights = one.fine(one.landmark, horizon)
+    log_hazard = one.terms(times)[:, :, 0]
+    for at, event in enumerate(model.events):
+        for link in event.associations:
+            alpha = sum(
+                value * prod(own.covariates[name][0, k] for name, k in column.covariates)
+                for column, value in model.weighted_columns({link.by: link.alpha})
+            )
+            visits, lagged = own.visits[link.marker], (times - link.lag).clip(0)
+            log_hazard[:, at, 0] += alpha * _steps(link.type, visits.time, visits.value, lagged)
+    return Masses.of(weights, log_hazard)
+
+
 def _in_steps(question: Question) -> Floats:
-    model, risks = question.model, []
+    risks = []
     for at, one in enumerate(question.subjects):
         own = question.cohort.part(at, at + 1)
-        for horizon in one.horizons:
-            times, weights = one.fine(one.landmark, horizon)
-            log_hazard = one.terms(times)[:, 0, 0]
-            for link in model.events[0].associations:
-                alpha = sum(
-                    value * prod(own.covariates[name][0, k] for name, k in column.covariates)
-                    for column, value in model.weighted_columns({link.by: link.alpha})
-                )
-                visits, lagged = own.visits[link.marker], (times - link.lag).clip(0)
-                log_hazard += alpha * _steps(link.type, visits.time, visits.value, lagged)
-            risks.append(-np.expm1(-weights @ np.exp(log_hazard)))
-    return np.reshape(risks, (len(question.cohort), -1))
+        ahead = [_stepped(question.model, own, one, horizon) for horizon in one.horizons]
+        risks.append(one.risk_given(one.past.times(0), ahead))
+    return np.array(risks)
 
 
 FROZEN_HAZARD = Mistake(
@@ -123,7 +128,7 @@ LAST_VALUE_CARRIED_FORWARD = Mistake(
         Variant("each measurement until the next", _in_steps),
     ),
     applies=lambda question: (
-        bool(question.model.events[0].associations)
+        bool(question.associations)
         and any(len(visits.time) for visits in question.cohort.visits.values())
     ),
 )

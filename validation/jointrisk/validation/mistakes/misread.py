@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from jointrisk.cohort import Floats
-from jointrisk.validation.mistakes.grids import Grid
 from jointrisk.validation.mistakes.question import Question
 from jointrisk.validation.mistakes.subjects import Subject
 from jointrisk.validation.mistakes.unit import Mistake, Variant, for_each
@@ -17,17 +16,25 @@ def _until_the_horizon(one: Subject) -> Floats:
 
 
 def _even_backwards(one: Subject) -> Floats:
-    def log_survival(time: float) -> float:
-        return Grid.around(one.over(0.0, min(time, one.landmark)), []).log_survival()
+    def back_to(end: float) -> Floats:
+        between = [one.over(end, one.landmark - end)]
+        alive = one.grid(one.over(0.0, min(end, one.landmark)), between)
+        lost: Floats = np.exp(alive.log_survival() - at_landmark) * alive.risks(between)
+        return lost
 
-    backwards = np.array([log_survival(end) for end in one.horizons]) - log_survival(one.landmark)
-    risks: Floats = _until_the_horizon(one) - np.expm1(backwards)
+    at_landmark = one.grid(one.past, []).log_survival()
+    risks: Floats = _until_the_horizon(one) - np.hstack([back_to(end) for end in one.horizons])
     return risks
 
 
 def _with_every_visit(question: Question) -> Floats:
     cohort = replace(question.cohort, visits=question.all_visits or question.cohort.visits)
-    return question.engine.risk(cohort, question.horizons, None).value[:, 0]
+    return question.engine.risk(cohort, question.horizons, None).value
+
+
+def _event_free(question: Question) -> Floats:
+    survival: Floats = 1 - question.right.sum(axis=1, keepdims=True)
+    return survival.repeat(len(question.model.events), axis=1)
 
 
 def _has_later_visits(question: Question) -> bool:
@@ -38,7 +45,7 @@ def _has_later_visits(question: Question) -> bool:
 SURVIVAL_FOR_RISK = Mistake(
     "survival_for_risk",
     "It reports the probability of survival, 1 - risk.",
-    (Variant("", lambda question: 1 - question.right[:, 0]),),
+    (Variant("", lambda question: 1 - question.right), Variant("from all events", _event_free)),
 )
 HORIZON_AS_TIME = Mistake(
     "horizon_as_time",

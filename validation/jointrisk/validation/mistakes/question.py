@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.engine import Engine
-from jointrisk.model import Model
+from jointrisk.model import Association, Model
 from jointrisk.numeric import NumericEngine
-from jointrisk.validation.mistakes.rewriting import with_endless_baseline
+from jointrisk.validation.mistakes.rewriting import with_endless_baselines
 from jointrisk.validation.mistakes.subjects import Subject, subjects_of
 
 RTOL = 1e-8
@@ -62,9 +62,13 @@ class Question:
             at_landmarks(everyone, patients, np.full(len(patients), np.inf)).visits,
         )
 
+    @property
+    def associations(self) -> list[Association]:
+        return [each for event in self.model.events for each in event.associations]
+
     @cached_property
     def engine(self) -> Engine:
-        return NumericEngine(with_endless_baseline(self.model), RTOL)
+        return NumericEngine(with_endless_baselines(self.model), RTOL)
 
     @cached_property
     def right(self) -> Floats:
@@ -76,5 +80,5 @@ class Question:
         return subjects_of(self.engine, self.cohort, self.horizons)
 
     def each(self, risks: Callable[[Subject], Floats]) -> Floats:
-        """Return (patient, horizon) from a function that answers for one patient."""
+        """Return (patient, event, horizon) from a function that answers for one patient."""
         return np.array([risks(subject) for subject in self.subjects])

@@ -1,23 +1,27 @@
 """Each patient's log hazard as a function of time and of z, read off an engine.
 
-z is standard normal given the marker history, and the log hazard is affine in it. Between knots
+z is standard normal given the Gaussian markers, and the log hazard is affine in it. Between knots
 it is smooth but for a Weibull power, so a few values on each piece give it at any time.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from immutabledict import immutabledict
 from scipy.interpolate import PPoly
+from scipy.special import xlogy
 
 from jointrisk.cohort import Cohort, Floats
 from jointrisk.engine import Engine
-from jointrisk.model import Association, Constant, Model, Weibull
+from jointrisk.model import Association, Constant, Event, Model, Weibull
 from jointrisk.numeric import NumericEngine
-from jointrisk.validation.mistakes.grids import Grid, Masses
-from jointrisk.validation.mistakes.rewriting import with_associations, with_event
+from jointrisk.tables.patients import NO_VISITS
+from jointrisk.validation.mistakes.counts import Counts, counts_of
+from jointrisk.validation.mistakes.grids import TOLERANCE, Grid
+from jointrisk.validation.mistakes.masses import Masses
+from jointrisk.validation.mistakes.rewriting import with_events
 from jointrisk.validation.mistakes.time_rules import Breaks, Nodes, fine_rule, graded_edges
 
 _SAMPLED = (1 + np.polynomial.chebyshev.chebpts1(12)) / 2
@@ -31,22 +35,32 @@ class Subject:
     """0 without any."""
     horizons: Floats
     breaks: Breaks
-    power: float
-    """Of time in the baseline; it is not in `smooth`."""
+    powers: tuple[float, ...]
+    """Of time in each event's baseline; they are not in `smooth`."""
     smooth: PPoly
-    """Gives (time, term, 1 + direction). Term 0 is baseline and covariates, then each alpha's."""
+    """Gives (time, event, term, 1 + direction).
+
+    Term 0 is baseline and covariates. Each alpha's follows, and then zeros.
+    """
+    counts: Counts
+
+    @property
+    def events(self) -> int:
+        return len(self.powers)
 
     def terms(self, times: Floats) -> Floats:
         terms: Floats = self.smooth(times)
-        if self.power:
-            terms[:, 0, 0] += self.power * np.log(times)
+        terms[:, :, 0, 0] += xlogy(np.array(self.powers), times[:, None])
         return terms
 
     def fine(self, start: float, length: float) -> Nodes:
-        return fine_rule(start, length, self.breaks, self.power)
+        return fine_rule(start, length, self.breaks, self.powers)
 
     def masses(self, nodes: Nodes) -> Masses:
-        return Masses.of(nodes[1], self.terms(nodes[0]).sum(axis=1))
+        return Masses.of(nodes[1], self.terms(nodes[0]).sum(axis=2))
+
+    def grid(self, past: Masses, ahead: list[Masses], tolerance: float = TOLERANCE) -> Grid:
+        return Grid.around(self.counts, past, ahead, tolerance)
 
     def over(self, start: float, length: float) -> Masses:
         """Return the true hazard over a window."""
@@ -61,18 +75,18 @@ class Subject:
         return [self.over(self.landmark, horizon) for horizon in self.horizons]
 
     def risk_given(self, past: Masses, ahead: list[Masses] | None = None) -> Floats:
-        """Average the risk in each window over those who survive `past`."""
+        """Average the risks over those who survive `past`, as (event, window)."""
         ahead = self.ahead if ahead is None else ahead
-        return Grid.around(past, ahead).risks(ahead)
+        return self.grid(past, ahead).risks(ahead)
 
     def right(self) -> Floats:
         """Return the dynamic prediction with bounded work, however strong the associations."""
         return self.risk_given(self.past)
 
 
-def single_alphas(model: Model) -> Iterator[Association]:
+def single_alphas(event: Event) -> Iterator[Association]:
     """Split the associations so that each keeps one alpha that is not 0."""
-    for association in model.events[0].associations:
+    for association in event.associations:
         for alpha in np.diag(association.alpha):
             if alpha.any():
                 yield association.model_copy(update={"alpha": tuple(alpha.tolist())})
@@ -87,42 +101,62 @@ def last_visits(cohort: Cohort) -> Floats:
 
 def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subject]:
     model = engine.model
-    baseline = model.events[0].baseline
-    power = baseline.shape - 1 if isinstance(baseline, Weibull) else 0.0
+    baselines = [event.baseline for event in model.events]
+    powers = tuple(each.shape - 1 if isinstance(each, Weibull) else 0.0 for each in baselines)
     breaks = _breaks(model)
     # A little past the end, since a break there belongs to the piece on its right.
     cuts = graded_edges(0.0, 1.001 * (cohort.landmark.max() + horizons.max()) or 1.0, breaks, 2)
     widths = np.diff(cuts)
     times = (cuts[:-1] + _SAMPLED[:, None] * widths).ravel()
 
-    history = engine.posterior(cohort, "history")
-    variances, axes = np.linalg.eigh(np.nan_to_num(history.covariance.value))
-    factor = axes * np.sqrt(variances.clip(0))[:, None]
-    bare = with_event(model, baseline=Constant(rate=1.0), coefficients=immutabledict())
-    parts = [with_associations(model, [])]
-    parts += [with_associations(bare, [association]) for association in single_alphas(model)]
-    values = np.stack([_affine(p, cohort, history.mean.value, factor, times) for p in parts], 2)
-    values[:, :, 0, 0] -= power * np.log(times)
+    mean, factor = _given_gaussian_markers(model, cohort)
+    values = np.stack([_affine(part, cohort, mean, factor, times) for part in _terms(model)], 3)
+    values[..., 0, 0] -= np.outer(np.log(times), powers)
 
     shape = (len(_SAMPLED), len(widths), *values.shape[2:])
-    scaling = (widths ** np.arange(len(_SAMPLED))[::-1, None])[..., None, None]
-    powers = np.linalg.solve(np.vander(_SAMPLED), values.reshape(len(cohort), len(_SAMPLED), -1))
-    last_visit = last_visits(cohort)
+    scaling = (widths ** np.arange(len(_SAMPLED))[::-1, None])[..., None, None, None]
+    fits = np.linalg.solve(np.vander(_SAMPLED), values.reshape(len(cohort), len(_SAMPLED), -1))
+    smooth = (PPoly(own.reshape(shape) / scaling, cuts) for own in fits)
+    counts = counts_of(engine, cohort, mean, factor)
+    patients = zip(cohort.landmark, last_visits(cohort), smooth, counts, strict=True)
     return [
-        Subject(landmark, last, horizons, breaks, power, PPoly(own.reshape(shape) / scaling, cuts))
-        for landmark, last, own in zip(cohort.landmark, last_visit, powers, strict=True)
+        Subject(at, last, horizons, breaks, powers, own, seen) for at, last, own, seen in patients
     ]
 
 
+def _given_gaussian_markers(model: Model, cohort: Cohort) -> tuple[Floats, Floats]:
+    """Return the mean of b and a root of its covariance, with at least one direction."""
+    unmeasured = {each.name: NO_VISITS for each in model.markers if each.family != "gaussian"}
+    markers = tuple(
+        each.model_copy(update={"family": "gaussian", "sigma": each.sigma or 1.0})
+        for each in model.markers
+    )
+    engine = NumericEngine(model.model_copy(update={"markers": markers}))
+    history = engine.posterior(replace(cohort, visits={**cohort.visits, **unmeasured}), "history")
+    variances, axes = np.linalg.eigh(np.nan_to_num(history.covariance.value))
+    factor = axes * np.sqrt(variances.clip(0))[:, None]
+    return history.mean.value, factor if model.effect_count else np.zeros((len(cohort), 0, 1))
+
+
+def _terms(model: Model) -> Iterator[Model]:
+    """Yield models whose log hazards are the terms of this one's."""
+    yield with_events(model, lambda _: {"associations": ()})
+    bare = {"baseline": Constant(rate=1.0), "coefficients": immutabledict()}
+    alphas = {event.name: tuple(single_alphas(event)) for event in model.events}
+
+    def alone(at: int) -> Model:
+        return with_events(model, lambda e: {**bare, "associations": alphas[e.name][at : at + 1]})
+
+    yield from map(alone, range(max(map(len, alphas.values()))))
+
+
 def _affine(model: Model, cohort: Cohort, mean: Floats, factor: Floats, times: Floats) -> Floats:
-    """Return the log hazard at z = 0, and its gradient: (patient, time, 1 + direction)."""
+    """Return the log hazard at z = 0, and its gradient: (patient, time, event, 1 + direction)."""
     engine = NumericEngine(model)
     columns = [engine.hazards(cohort, mean, times).hazard.value.clip(_NO_HAZARD)]
     for step in factor.transpose(2, 0, 1):
         columns.append(engine.hazard_ratio(cohort, step, 0 * step, times).value)
-    # A model without random effects gets one direction in which nothing changes.
-    columns += [np.ones_like(columns[0])] * (len(columns) == 1)
-    logs: Floats = np.log(np.stack(columns, axis=-1)[:, 0])
+    logs: Floats = np.log(np.stack(columns, axis=-1).swapaxes(1, 2))
     return logs
 
 
@@ -133,7 +167,7 @@ def _breaks(model: Model) -> Breaks:
         fields = ("breaks", "knots", "boundary", "knot_vector")
         return [time for field in fields for time in getattr(part, field, ())]
 
-    (event,) = model.events
     of_markers = [0.0, *(time for basis in model.bases.values() for time in knots(basis))]
-    lagged = [time + each.lag for each in event.associations for time in of_markers]
-    return tuple(sorted({*knots(event.baseline), *lagged}))
+    lags = {each.lag for event in model.events for each in event.associations}
+    of_baselines = [time for event in model.events for time in knots(event.baseline)]
+    return tuple(sorted({*of_baselines, *(time + lag for lag in lags for time in of_markers)}))

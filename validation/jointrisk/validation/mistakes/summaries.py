@@ -7,9 +7,11 @@ from scipy.optimize import brentq
 
 from jointrisk.cohort import Floats, Given
 from jointrisk.engine import Centre
-from jointrisk.validation.mistakes.grids import Grid, Masses, even_axis, survivors_mode
+from jointrisk.validation.mistakes.grids import Grid, even_axis, survivors_mode
+from jointrisk.validation.mistakes.masses import Masses
 from jointrisk.validation.mistakes.question import Question
-from jointrisk.validation.mistakes.unit import Mistake, Variant
+from jointrisk.validation.mistakes.subjects import Subject
+from jointrisk.validation.mistakes.unit import Mistake, Variant, for_each
 
 _GIVEN: dict[Given, str] = {
     "survival": "b given the history and survival",
@@ -19,18 +21,19 @@ _LINE = even_axis(6.0, 0.03)
 
 
 def _plug_in(at: Centre, given: Given, question: Question) -> Floats:
-    risks = question.engine.plug_in_risk(question.cohort, question.horizons, None, at, given)
-    return risks.value[:, 0]
+    return question.engine.plug_in_risk(question.cohort, question.horizons, None, at, given).value
 
 
-def _median_risk(past: Masses, window: Masses) -> float:
-    """Cut the lines that run up the hazard's gradient into cells, and find the middle level."""
-    gradient = window.direction.T @ window.at(survivors_mode(past))
-    length = np.linalg.norm(gradient)
-    if not length > 0:
-        return float(Grid.around(past, [window]).risks([window])[0])
-    grid = Grid.around(past, [window], 1e-5, line=(gradient / length, _LINE))
-    level = np.log(grid.total(window))
+def _median_risk(one: Subject, past: Masses, window: Masses, event: int) -> float:
+    """Cut the lines that run up the risk's gradient into cells, and find the middle level."""
+    centre = survivors_mode(one.counts, past)
+    own, of_all = (each.direction.T @ each.at(centre) for each in (window.of_event(event), window))
+    # Roughly, the other events take their share from half way through the window.
+    gradient = own - (of_all - own) * window.of_event(event).at(centre).sum() / 2
+    if not np.abs(gradient).max() > 0:
+        return float(one.risk_given(past, [window])[event, 0])
+    grid = Grid.around(one.counts, past, [window], 1e-5, (gradient / np.abs(gradient).max(), _LINE))
+    level = np.log(-np.log1p(-grid.risks_at_nodes([window])[event, 0].clip(1e-300, 1 - 1e-16)))
     if not np.isfinite(level + grid.weights).all():
         return np.nan
     mass = (grid.weights[1:] + grid.weights[:-1]).ravel() / 2
@@ -43,12 +46,9 @@ def _median_risk(past: Masses, window: Masses) -> float:
     return float(-np.expm1(-np.exp(brentq(excess, level.min() - 1, level.max() + 1, xtol=1e-8))))
 
 
-def _median(given: Given, question: Question) -> Floats:
-    return question.each(
-        lambda one: np.array(
-            [_median_risk(one.past.times(given == "survival"), window) for window in one.ahead]
-        )
-    )
+def _median(given: Given, one: Subject) -> Floats:
+    past, events = one.past.times(given == "survival"), range(one.events)
+    return np.array([[_median_risk(one, past, each, k) for each in one.ahead] for k in events])
 
 
 PLUG_IN_MEAN = Mistake(
@@ -64,5 +64,5 @@ PLUG_IN_MODE = Mistake(
 MEDIAN_RISK = Mistake(
     "median_risk",
     "It reports the median of the risk over b, instead of the mean.",
-    tuple(Variant(label, partial(_median, given)) for given, label in _GIVEN.items()),
+    tuple(for_each(label, partial(_median, given)) for given, label in _GIVEN.items()),
 )

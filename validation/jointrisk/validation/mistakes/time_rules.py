@@ -51,8 +51,8 @@ def _widths(cuts: Floats, length: float) -> Floats:
 
 
 @lru_cache(maxsize=4096)
-def fine_rule(start: float, length: float, breaks: Breaks, power: float) -> Nodes:
-    """Integrate t^power times a function that is smooth between the breaks."""
+def fine_rule(start: float, length: float, breaks: Breaks, powers: tuple[float, ...]) -> Nodes:
+    """Integrate t to any of the powers times a function that is smooth between the breaks."""
     if length <= 0:
         return np.empty(0), np.empty(0)
     cuts = graded_edges(start, start + length, breaks, 3)
@@ -60,11 +60,28 @@ def fine_rule(start: float, length: float, breaks: Breaks, power: float) -> Node
     if len(widths) == 1:
         cuts, widths = start + np.array([0, length / 2, length]), np.full(2, length / 2)
     times, weights = _on_panels(_unit_rule("Gauss", FINE_ORDER), cuts[:-1], widths)
-    if start == 0 and power:
-        nodes, masses = roots_sh_jacobi(FINE_ORDER, power + 1, power + 1)
-        times[:FINE_ORDER] = widths[0] * nodes
-        weights[:FINE_ORDER] = widths[0] * masses / nodes**power
+    if start == 0 and any(powers):
+        times[:FINE_ORDER], weights[:FINE_ORDER] = widths[0] * np.array(_from_zero(powers))
     return times, weights
+
+
+def _from_zero(powers: tuple[float, ...]) -> Nodes:
+    """Several hazards share Gauss's nodes in a root of time, which `running_shares` needs."""
+    if len(powers) == 1:
+        nodes, masses = roots_sh_jacobi(FINE_ORDER, powers[0] + 1, powers[0] + 1)
+        return nodes, masses / nodes ** powers[0]
+    nodes, weights = _unit_rule("Gauss", FINE_ORDER)
+    root = min(3 / min(1 + min(powers), 1), 50)
+    return nodes**root, weights * root * nodes ** (root - 1)
+
+
+@cache
+def running_shares(order: int) -> Floats:
+    """Return (upper limit, node): the share of each Gauss node's mass in the integral up to one."""
+    nodes, weights = legendre.leggauss(order)
+    cardinal = np.linalg.inv(legendre.legvander(nodes, order - 1))
+    shares: Floats = legendre.legval(nodes, legendre.legint(cardinal, lbnd=-1)).T / weights
+    return shares
 
 
 @dataclass(frozen=True)

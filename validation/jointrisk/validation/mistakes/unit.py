@@ -16,7 +16,7 @@ class Variant:
 
     label: str
     compute: Callable[[Question], Floats]
-    """Gives (patient, horizon)."""
+    """Gives (patient, event, horizon)."""
     fitted: int = 0
     """How many numbers were fitted to the results that it is to explain."""
     chosen_from: int = 1
@@ -28,7 +28,7 @@ class Variant:
         """Return (patient, event, horizon), with NaN where there would be no finite answer."""
         with np.errstate(all="ignore"):
             risks = self.compute(question)
-        return np.where(np.isfinite(risks), risks, np.nan)[:, None]
+        return np.where(np.isfinite(risks), risks, np.nan)
 
 
 def for_each(label: str, risks: Callable[[Subject], Floats]) -> Variant:
@@ -38,7 +38,7 @@ def for_each(label: str, risks: Callable[[Subject], Floats]) -> Variant:
 
 @dataclass(frozen=True)
 class Target:
-    """Results to explain, as (patient, horizon), with the most telling patients first."""
+    """Results to explain, as (patient, event, horizon), with the most telling patients first."""
 
     reported: Floats
     """NaN where there is no result."""
@@ -61,7 +61,7 @@ class Mistake:
     variants: tuple[Variant, ...]
     """The most typical comes first."""
     applies: Callable[[Question], bool] = lambda _: True
-    """False where the question offers no occasion for it."""
+    """False where the question offers no occasion for it, or it is not worked out there."""
     search: Callable[[Question, Target], Iterable[Variant]] | None = None
     """Finds the best variants where there are too many to list."""
 
