@@ -8,6 +8,7 @@ from sympy import Integral
 
 from jointrisk.errors import InputError
 from jointrisk.reference import ReferenceEngine, derive
+from jointrisk.reference import outer_rule as outer
 from jointrisk.reference.balls import OutOfReach, exponentials
 from jointrisk.reference.known_effects import incidences
 from jointrisk.reference.outer_rule import OuterPanel, outer_rule
@@ -150,6 +151,13 @@ def test_a_panels_cumulative_hazard_is_bounded_from_both_sides():
     assert list(map(float, bounds)) == pytest.approx(1.5 * np.exp([-1, 3.5]) + 0.25)
 
 
+def test_survival_beside_a_node_is_widened_by_the_hazard_between(monkeypatch):
+    panel = OuterPanel([segment_of([0], end=8, rate=3)], fmpq(-99), vector())
+    monkeypatch.setattr(outer, "gauss_legendre", lambda *_: ([arb(0.5, 2**-10)], None))
+    ((time, slack, _),) = panel.gauss_nodes(1, arb(16))
+    assert (time, float(slack)) == (6, pytest.approx(4 / (1 - 1 / 16) / 16**2 + 3 * 4 * 2**-10))
+
+
 def test_nodes_are_spared_where_nobody_survives():
     model = competing(
         model_with(baseline=constant(1e30)), {"type": "gompertz", "rate": 1, "growth": 9}
@@ -166,8 +174,10 @@ def test_the_envelope_allows_for_an_incidence_above_one_off_the_real_line():
 
 
 def test_too_many_nodes_are_refused():
+    rules = sum(len(stop.rules) for stop in outer_rule([RIVALS], vector(1), 10))
+    assert outer_rule([RIVALS], vector(1), 10, most_rules=rules)
     with pytest.raises(OutOfReach):
-        outer_rule([RIVALS], vector(4), 40, most_rules=20)
+        outer_rule([RIVALS], vector(1), 10, most_rules=rules - 1)
 
 
 def test_the_derived_incidence_is_the_engines():

@@ -6,7 +6,7 @@ import sympy
 from sympy import Integral, Matrix, Rational, exp
 
 from jointrisk.errors import InputError
-from jointrisk.reference import ReferenceEngine, derive
+from jointrisk.reference import ReferenceEngine, derive, notation
 from jointrisk.reference.closed_forms import (
     END,
     LEVEL,
@@ -37,11 +37,10 @@ LOG_SPLINE = {
 
 
 def value_of(expression, derivation, **named):
-    notation = derivation.notation
     values = {
         symbol: named[symbol.name] for symbol in expression.free_symbols if symbol.name in named
     }
-    return expression.subs(notation.parameters).subs(values).evalf(25)
+    return expression.subs(derivation.notation.parameters).subs(values).evalf(25)
 
 
 def test_given_pieces_are_in_powers_about_their_left_break():
@@ -132,8 +131,9 @@ def test_which_pieces_have_closed_forms(baseline, association, closed):
     assert derivation.cumulative_hazard(0, 5).has(Integral) == (not all(closed))
 
 
-@pytest.mark.parametrize("form", closed_forms(), ids=lambda form: form.name)
-def test_each_closed_form_integrates_its_hazard_where_it_applies(form):
+@pytest.mark.parametrize("name", [form.name for form in closed_forms()])
+def test_each_closed_form_integrates_its_hazard_where_it_applies(name):
+    (form,) = (form for form in closed_forms() if form.name == name)
     grid = [
         {LEVEL: Rational(1, 3), LINEAR: b, QUADRATIC: c, SHAPE: Rational(3, 2), START: 1, END: 2}
         for b in (-2, Rational(-3, 2), 0, 2, 3)
@@ -145,6 +145,12 @@ def test_each_closed_form_integrates_its_hazard_where_it_applies(form):
     values = next(values for values in grid if form.condition.subs(values))
     exact = Integral(form.hazard.subs(values), (TIME, 1, 2)).evalf(20)
     assert abs(form.integral.subs(values).evalf(20) / exact - 1) < 1e-18
+
+
+@pytest.mark.parametrize(("shape", "expected"), [(1, Rational(1, 10)), (2, Rational(2, 5))])
+def test_a_weibull_shape_of_one_is_a_constant_hazard(shape, expected):
+    baseline = WEIBULL | {"shape": shape}
+    assert derive(model_with(baseline=baseline)).cumulative_hazard(1, 3) == expected
 
 
 @pytest.mark.parametrize("symbolic", [False, True])
@@ -225,7 +231,8 @@ def test_a_symbol_assumes_all_that_the_format_does_and_no_more(baseline):
         assert bool(symbol.is_positive) == (symbol.is_nonnegative is True and baseline != STEPS) | (
             letter == "sigma"
         )
-    assert (TIME.is_real, LANDMARK.is_nonnegative, HORIZON.is_nonnegative) == (True,) * 3
+    assert [t.is_nonnegative for t in (notation.LANDMARK, notation.HORIZON)] == [True, True]
+    assert (notation.TIME.is_real, notation.TIME.is_nonnegative) == (True, None)
     by_name = {symbol.name: text for symbol, text in meanings.items()}
     assert [by_name[name] for name in ("b_2", "w_2", "alpha_2", "d_2")] == [
         "random effect 2",

@@ -76,12 +76,16 @@ def test_a_shortfall_is_made_up_in_one_step():
     assert len(asked) == 2
 
 
+def test_the_largest_shortfall_sets_the_next_precision():
+    results, asked = run(lambda bits: [arb(1.5, 2.0 ** (lost - bits)) for lost in (8, 28)], 2)
+    assert ([result.status for result in results], asked) == ([OK, OK], [36, 73])
+
+
 def test_an_undecided_zero_stops_at_the_precision_limit():
     (result,), asked = run(lambda bits: [arb(1) / 3 - arb(1) / 3])
     assert (result.value, result.status) == (0, OVER_PRECISION_LIMIT)
     assert 0 < result.error < Decimal(2) ** -asked[-1]
-    assert len(asked) == 8
-    assert asked[-1] < 5000
+    assert asked == [36, 88, 192, 400, 816, 1648, 2672, 3696]
 
 
 def test_imprecision_is_met_with_more_bits():

@@ -7,7 +7,8 @@ from flint import ctx
 
 from jointrisk.cohort import Points
 from jointrisk.engine import OK
-from jointrisk.reference import ReferenceEngine, cubature
+from jointrisk.reference import ReferenceEngine, cubature, known_effects
+from jointrisk.reference.balls import OutOfReach
 from jointrisk.reference.digits import OVER_PRECISION_LIMIT, OVER_WORK_LIMIT
 from tests.reference.helpers import (
     CONSTANT,
@@ -167,6 +168,17 @@ def test_with_nothing_within_reach_nothing_is_claimed(engine):
     assert {tuple(map(str, entry)) for entry in entries(covariance)} == {
         ("NaN", "Infinity", OVER_WORK_LIMIT)
     }
+
+
+def test_a_probability_out_of_reach_still_lies_between_0_and_1(monkeypatch):
+    def give_up(*_):
+        raise OutOfReach
+
+    monkeypatch.setattr(known_effects, "cumulative_hazards", give_up)
+    engine, points = ReferenceEngine(MODEL), points_of([[0, 0], [1, 0]], [1, 1], "history")
+    survival = engine.hazards(cohort_of(1), np.zeros((1, 2)), ONE).survival
+    for computed in (survival, engine.updated_weights(cohort_of(1), points)):
+        assert set(computed.value.flat) == {0.5}
 
 
 def test_memory_is_limited_too(monkeypatch):

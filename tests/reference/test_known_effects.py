@@ -92,6 +92,17 @@ def test_no_closed_form_is_chosen_on_an_undecided_sign():
     assert known_effects.closed_form(derivation.pieces()[0], fmpq(0), fmpq(1), values, 10) is None
 
 
+@pytest.mark.parametrize(("column", "radius"), [(1, 1e-8), (2, 1e-11)])
+def test_no_closed_form_is_tried_where_a_wide_coefficient_has_a_long_time_to_act(column, radius):
+    derivation = derive(polynomial_hazard(1))
+    effects = [fmpq(0), fmpq(-1), fmpq(-1, 10**6)]
+    effects[column] += arb(0, radius)
+    values = dict(zip(derivation.notation.effects, effects, strict=True))
+    (piece,) = derivation.pieces()
+    assert known_effects.closed_form(piece, fmpq(0), fmpq(1000), values, -(10**9)) is None
+    assert known_effects.closed_form(piece, fmpq(0), fmpq(10), values, -(10**9)) is not None
+
+
 def test_exact_values_are_exact():
     engine = ReferenceEngine(model_with(link("value", 1), baseline=WEIBULL | {"shape": 0.5}))
     cohort, effects, times = cohort_of(1), np.array([[-0.2, -0.3]]), np.array([3.0, 0.0])

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from flint import arb, ctx
 
-from jointrisk.reference import ReferenceEngine, cubature, digits, mode, outer_rule, time_rule
+from jointrisk.reference import (
+    ReferenceEngine,
+    cubature,
+    digits,
+    mode,
+    outer_rule,
+    posterior_risk,
+    time_rule,
+)
 from tests.pinning import Recorder
 from tests.reference.helpers import (
     CONSTANT,
@@ -73,6 +81,7 @@ def recorder(monkeypatch):
         (digits, "rounded", of_rounding),
     ]:
         recorder.watch(owner, name, figures)
+    recorder.watch(posterior_risk.Risks, "rules", lambda *arguments: {"most": arguments[-1]})
     return recorder
 
 

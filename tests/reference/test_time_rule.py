@@ -171,6 +171,13 @@ def test_a_share_is_bounded_over_the_box():
     assert first < last
     # The middles are 3 apart, each panel varies by 2, and the masses of 2t are 7 and 1.
     assert last.share_of(first).overlaps(7 * arb(-9 + 3 + 2 + 2).exp())
+    assert first.share_of(last).overlaps(arb(9 + 3 + 2 + 2).exp() / 7)
+
+
+def test_the_panel_that_may_be_highest_comes_first():
+    segment = segment_of([0], [-1], end=9)
+    narrow, wide = (Panel(segment, fmpq(a), fmpq(b), vector()) for a, b in ((1, 2), (0, 8)))
+    assert wide < narrow
 
 
 @pytest.mark.parametrize("slope", [-1e9, -300, 300, 1e9])
