@@ -21,7 +21,7 @@ def test_restating_changes_the_question_but_not_its_risk(invariance):
         assert asked != question_of(vector)
         window = {key: asked[key] for key in ("landmark", "horizon")}
         risks = predict(asked["model"], pd.DataFrame(asked["patients"]), **window, rtol=1e-9)
-        risk = risks.set_index("id")["risk"]["1"]
+        risk = risks.set_index(["id", "event"])["risk"]["1", asked["event"]]
         assert risk == pytest.approx(float(vector.expected), rel=1e-9), vector.id
 
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from jointrisk.testing import FEATURES, check_live
+from jointrisk.validation.live.saving import save_case
 from jointrisk.validation.live.search import search
 from jointrisk.validation.live.tame import tame_questions
 from jointrisk.validation.vectors.criteria import Criteria
@@ -17,8 +18,8 @@ from jointrisk.validation.vectors.features import features_of
 from tests.live.support import PATIENT, RISKS_ONLY, answer, failures, peer_of, supporting
 
 
-def searched(function, cases=10):
-    with peer_of(supporting("no_measurements")(function)) as peer:
+def searched(function, cases=10, *features):
+    with peer_of(supporting("no_measurements", *features)(function)) as peer:
         peer.start()
         return search(peer, Criteria(1e-6, 0), cases, seed=0)
 
@@ -64,6 +65,19 @@ def test_a_case_with_weighted_points_is_saved_with_them(command):
     assert Path("effects.csv").exists()
 
 
+def test_a_fault_in_a_competing_event_is_found_and_its_case_can_be_audited(command):
+    def ignores_rivals(question):
+        model = question["model"]
+        own = [event for event in model["events"] if event["name"] == question["event"]]
+        return answer(question | {"model": model | {"events": own}})
+
+    check, found = searched(ignores_rivals, 30, "competing_events")
+    assert (check.outcome, len(found.question["model"]["events"])) == ("wrong", 2)
+    os.chdir(save_case(found, Path("case")))
+    audit = json.loads(as_in_readme(command, "audit").out)
+    assert (audit["verdict"], audit["faults"]) == ("fail", [])
+
+
 def test_a_crash_is_shrunk_too():
     check, found = searched(lambda q: os._exit(1) if len(q["patients"]) > 1 else answer(q))
     assert check.outcome == "crash"
@@ -79,7 +93,16 @@ def test_a_search_in_which_cases_were_unsupported_has_not_passed():
     assert searched(only_one_row)[0].outcome == "unsupported"
 
 
-@pytest.mark.parametrize("more", [[], ["basis_bspline", "lag"], ["two_markers", "three_effects"]])
+@pytest.mark.parametrize(
+    "more",
+    [
+        [],
+        ["basis_bspline", "lag"],
+        ["two_markers", "three_effects"],
+        ["family_poisson", "two_markers"],
+        ["competing_events"],
+    ],
+)
 def test_generated_questions_need_nothing_that_is_unsupported(more):
     supported = {*RISKS_ONLY, "no_measurements", *more}
 

@@ -14,7 +14,7 @@ from jointrisk.validation.vectors.export import exported_files
 from jointrisk.validation.vectors.records import VectorSet, shipped, vectors_schema
 from tests.vectors.support import RISK, VECTORS, outcomes, question_of, right_answers
 
-PUBLISHED = {1: (1184, "f07e9f9739753d4ed686574e83c464cb")}
+PUBLISHED = {1: (1385, "49f9fdbd42c2df9b30d18801e7fb126b")}
 """For each version, the number of vectors, and a digest of their ids, layers and questions."""
 
 STORED = Path(__file__).with_name("excerpt_of_version_1.json")

@@ -57,6 +57,11 @@ def test_the_reference_recomputes_a_sample(layer):
         recompute(vector)
 
 
+@pytest.mark.parametrize("id_", ["count_competing.risk.2", "binary_intercept.posterior_mean.1"])
+def test_the_reference_recomputes_competing_events_and_other_families(id_):
+    recompute(VECTORS[id_])
+
+
 @pytest.mark.slow
 def test_the_reference_recomputes_every_number():
     made = making.make(None)
@@ -76,7 +81,7 @@ def test_the_numeric_engine_passes_every_vector():
 
 
 def test_every_named_mistake_is_caught():
-    chosen = ("slope.risk.3", "lagged_integrals.risk.1")
+    chosen = ("slope.risk.3", "lagged_integrals.risk.1", "count_competing.risk.2")
     caught = set()
     for vector in map(VECTORS.get, chosen):
         for name, risks in mistaken_risks(question_of(vector), float(vector.expected)).items():

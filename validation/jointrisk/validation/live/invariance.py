@@ -27,6 +27,7 @@ class Invariance:
     applies_to: str = "risk"
     """A feature of the vectors that it starts from."""
     needs: tuple[str, ...] = ()
+    suits: Callable[[Question], bool] = lambda _: True
 
 
 def _reordered(question: Question) -> Question:
@@ -34,10 +35,21 @@ def _reordered(question: Question) -> Question:
     return question | {"patients": rows[1::2] + rows[::2][::-1]}
 
 
+def _in_family(value: float | None, family: str) -> float | None:
+    if value is None or family == "gaussian":
+        return value
+    return round(abs(value)) % 2 if family == "bernoulli" else round(abs(value))
+
+
 def _in_company(question: Question) -> Question:
     """Put the patient third of five, with everyone's rows interleaved."""
+    families = {marker["name"]: marker["family"] for marker in question["model"]["markers"]}
     tables = [
-        [row | {"id": id_} for row in shipped().patients[name]] for id_, name in COMPANY.items()
+        [
+            row | {"id": id_} | {key: _in_family(row[key], each) for key, each in families.items()}
+            for row in shipped().patients[name]
+        ]
+        for id_, name in COMPANY.items()
     ]
     tables.insert(2, question["patients"])
     return question | {"patients": list(filter(None, chain(*zip_longest(*tables))))}
@@ -50,7 +62,12 @@ INVARIANCES = (
         partial(from_covariate_origin, name="age", origin=50),
         applies_to="covariate_number",
     ),
-    Invariance("marker_unit", "with y multiplied by 17.1", partial(in_marker_unit, factor=17.1)),
+    Invariance(
+        "marker_unit",
+        "with y multiplied by 17.1",
+        partial(in_marker_unit, factor=17.1),
+        suits=lambda question: question["model"]["markers"][0]["family"] == "gaussian",
+    ),
     Invariance("time_unit", "with time in days", partial(in_time_unit, factor=365.25)),
     Invariance("row_order", "with the rows shuffled", _reordered),
     Invariance(
@@ -63,7 +80,8 @@ def starting_points(invariance: Invariance, vectors: Iterable[Vector]) -> Iterat
     """Yield each model's first risk vector, if it is not hard and its time is in years."""
     for vector in vectors:
         ordinary = vector.difficulty != "hard" and "time_in_days" not in vector.flags
-        if ordinary and vector.id.endswith(".risk.1") and invariance.applies_to in vector.features:
+        first = vector.id.endswith(".risk.1") and invariance.applies_to in vector.features
+        if ordinary and first and invariance.suits(shipped().question(vector.question)):
             yield vector
 
 

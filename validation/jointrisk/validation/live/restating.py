@@ -57,7 +57,7 @@ def in_time_unit(question: Question, factor: float) -> Question:
 
 
 def in_marker_unit(question: Question, factor: float) -> Question:
-    """Multiply the first marker by the factor."""
+    """Multiply the first marker, a Gaussian one, by the factor."""
     model, new = load_model(question["model"]), deepcopy(question)
     marker = new["model"]["markers"][0]
     name = marker["name"]

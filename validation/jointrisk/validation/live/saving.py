@@ -39,11 +39,13 @@ def _files(found: Disagreement) -> dict[str, str]:
         options += f" --effects effects.csv --weights-given {question['weights_given']}"
     commands = [f"jointrisk predict model.json patients.csv {options} --engine reference"]
     if reply.values and "points" not in question:
-        files["results.csv"] = as_csv([{"id": "1", **window, "risk": reply.values[0]}])
-        commands.append("jointrisk audit model.json patients.csv results.csv")
+        row = {"id": "1", "event": question["event"], **window, "risk": reply.values[0]}
+        files["results.csv"] = as_csv([row])
+        partial = " --partial" * (len(question["model"]["events"]) > 1)
+        commands.append(f"jointrisk audit model.json patients.csv results.csv{partial}")
     got = f"answered {reply.values[0]}" if reply.values else f"gave no answer ({reply.kind})"
     files["README.md"] = (
-        f"The implementation {got}.\n"
+        f"Asked about {question['event']!r}, the implementation {got}.\n"
         f"The risk is {found.expected.value}, to within {found.expected.error:e}.\n\n"
         "question.json is the line that it was sent. In this folder, run:\n\n"
         + "".join(f"    {line}\n" for line in commands)

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Collection
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 from hypothesis import strategies as st
 
 from jointrisk.model import load_model
+from jointrisk.model.parts import Family
 from jointrisk.validation.generated.features import KINDS
-from jointrisk.validation.generated.ranges import TAME
+from jointrisk.validation.generated.ranges import TAME, Ranges
 from jointrisk.validation.generated.scenario import Scenario
 from jointrisk.validation.generated.strategies import scenarios_within
 from jointrisk.validation.vectors.answering import Numeric, risk_arguments
@@ -26,21 +28,34 @@ def tame_questions(unsupported: Collection[str]) -> st.SearchStrategy[Question] 
     quantities = [quantity for quantity in LAYERS["risk"] if quantity not in unsupported]
     if not quantities or all(f"baseline_{kind}" in unsupported for kind in KINDS["baseline"]):
         return None
-    without, most_effects = set(unsupported), 2 if "three_effects" in unsupported else 4
-    if {"three_effects", "other_random_terms"} <= without:
-        without.add("two_markers")
+    scenarios = _scenarios(TAME, set(unsupported))
+    families = [each for each in get_args(Family) if f"family_{each}" not in unsupported]
+    most_rivals = 0 if "competing_events" in unsupported else 2
+    if most_rivals or len(families) > 1:
+        # These shrink towards one event and Gaussian markers. With more effects, the reference
+        # might not confirm a disagreement.
+        rivals, family = st.integers(0, most_rivals), st.sampled_from(families)
+        wide = replace(TAME, competing_events=rivals, family=family)
+        scenarios |= _scenarios(wide, {*unsupported, "three_effects"})
     # Points are the simpler path through an implementation, so they get the smaller share.
     quantity = st.sampled_from(quantities[:1] * 3 + quantities)
-    return st.builds(_question, scenarios_within(TAME, most_effects, without), quantity)
+    return st.builds(_question, scenarios, quantity, st.integers(0, most_rivals))
 
 
-def _question(scenario: Scenario, quantity: str) -> Question:
+def _scenarios(ranges: Ranges, without: set[str]) -> st.SearchStrategy[Scenario]:
+    if {"three_effects", "other_random_terms"} <= without:
+        without.add("two_markers")
+    return scenarios_within(ranges, 2 if "three_effects" in without else 4, without)
+
+
+def _question(scenario: Scenario, quantity: str, event: int) -> Question:
+    events = scenario.description["events"]
     empty = dict.fromkeys(marker["name"] for marker in scenario.description["markers"])
     visits = [{"time": time, **empty, marker: value} for time, marker, value in scenario.visits]
     question: Question = {
         "quantity": quantity,
         "model": spelt_out(load_model(_shortened(scenario.description))),
-        "event": scenario.description["events"][0]["name"],
+        "event": events[event % len(events)]["name"],
         "landmark": scenario.landmark,
         "horizon": scenario.horizons[0],
     }

@@ -53,7 +53,7 @@ def answer(question: Question, using: Numeric | Reference) -> Answer:
             return answer(_as_trajectory(question, model), using)
         case "risk":
             risks = _engine(using, model).risk(*risk_arguments(question, model))
-            return _at(risks, 0, _position(model.events, question["event"]), 0)
+            return _at(risks, 0, position(model.events, question["event"]), 0)
         case "posterior":
             asked = {key: question[key] for key in ("model", "patients", "landmark", "given")}
             found = getattr(_posterior(using, json.dumps(asked)), quantity.partition("_")[2])
@@ -101,13 +101,13 @@ def _at_known_effects(question: Question, engine: Engine) -> Answer:
     cohort = read_covariates(model, pd.DataFrame(question["patients"]), 0.0, None)
     known = np.array([question["effects"]], dtype=float), np.array([question["time"]], dtype=float)
     if LAYER_OF[quantity] == "trajectory":
-        marker = _position(model.markers, question["marker"])
+        marker = position(model.markers, question["marker"])
         return _at(getattr(engine.trajectories(cohort, *known), quantity), 0, marker, 0)
-    event = _position(model.events, question["event"])
+    event = 0 if quantity == "survival" else position(model.events, question["event"])
     return _at(getattr(engine.hazards(cohort, *known), quantity), 0, event, 0)
 
 
-def _position(parts: Sequence[Marker | Event], name: str) -> int:
+def position(parts: Sequence[Marker | Event], name: str) -> int:
     return [part.name for part in parts].index(name)
 
 

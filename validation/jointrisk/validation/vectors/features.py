@@ -8,7 +8,7 @@ from jointrisk.validation.generated.features import KINDS, structure_of
 from jointrisk.validation.vectors.questions import (
     REFUSAL,
     Question,
-    measurements,
+    measured,
     patient_ids,
     uses_history,
 )
@@ -23,13 +23,13 @@ FEATURES = {
     "baseline_hazard": "h0(t) for `event`, at `time`",
     "hazard": "h(t) for `event`, at `time` and b = `effects`",
     "cumulative_hazard": "H(t), the integral of h from 0, likewise",
-    "survival": "exp(-H(t)), likewise",
+    "survival": "exp(-H(t)), with H summed over all events, likewise",
     "posterior_mean": "the mean of b at `row`, `given` the `history` up to `landmark`, or "
     "`survival` to it too",
     "posterior_mode": "the mode of b at `row`, likewise",
     "posterior_covariance": "the covariance of b at `row` and `column`, likewise",
-    "risk": "the probability of `event` within `horizon` after `landmark`, given survival and "
-    "the measurements up to it",
+    "risk": "the probability of `event` within `horizon` after `landmark`, before any other event, "
+    "given survival and the measurements up to it",
     "risk_over_points": "the risk over weighted `points` in place of the measurements; update the "
     "weights for survival if `weights_given` is `history`",
     **{
@@ -43,6 +43,9 @@ FEATURES = {
     "lag": "an association with a lag",
     "by": "an association whose strength depends on a covariate",
     "two_markers": "two or more markers",
+    "competing_events": "two or more events",
+    "family_bernoulli": "a binary marker, with the logit link",
+    "family_poisson": "a count marker, with the log link",
     "three_effects": "three or more random effects",
     "other_random_terms": "a marker whose random terms are not exactly `intercept` and `time`",
     "no_measurements": "a marker without a measurement up to the landmark",
@@ -58,7 +61,7 @@ def features_of(question: Question) -> set[str]:
     optional = {
         "three_effects": model.effect_count > 2,
         "other_random_terms": any(m.random != ("intercept", "time") for m in model.markers),
-        "no_measurements": uses_history(question) and len(_measured(question)) < len(model.markers),
+        "no_measurements": uses_history(question) and len(measured(question)) < len(model.markers),
         "several_patients": len(patient_ids(question)) > 1,
     }
     return {
@@ -67,10 +70,6 @@ def features_of(question: Question) -> set[str]:
         *(f"covariate_{covariate.type}" for covariate in model.covariates.values()),
         *(name for name, present in optional.items() if present),
     }
-
-
-def _measured(question: Question) -> set[str]:
-    return {marker for marker, time in measurements(question) if time <= question["landmark"]}
 
 
 def checked_features(option: str, names: str | Iterable[str]) -> frozenset[str]:

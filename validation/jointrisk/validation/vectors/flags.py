@@ -5,7 +5,13 @@ from itertools import pairwise
 from typing import Literal
 
 from jointrisk.model import LogBSpline, Model, PiecewiseConstant, load_model
-from jointrisk.validation.vectors.questions import LAYER_OF, Question, measurements, uses_history
+from jointrisk.validation.vectors.questions import (
+    LAYER_OF,
+    Question,
+    measured,
+    measurements,
+    uses_history,
+)
 
 Difficulty = Literal["easy", "medium", "hard"]
 
@@ -20,6 +26,10 @@ CONVENTIONS = {
     "given_survival": "The distribution of b must be updated for survival to the landmark.",
     "already_given_survival": "The weights allow for survival, and must not be updated again.",
     "time_in_days": "Time is in days, so a fixed step or tolerance in time is on the wrong scale.",
+    "survival_from_all_events": "Survival is from all events, so their hazards add up.",
+    "cumulative_incidence": "The risk is the integral of h times survival from all events.",
+    "linear_predictor": "m(t) of a binary or count marker is the logit or the log of its mean.",
+    "posterior_not_normal": "Binary or count data make b non-normal even given the history alone.",
 }
 
 CORNERS = {
@@ -44,6 +54,9 @@ TRAPS = {
     "singular_covariance": "D is singular or nearly so. Do not invert it.",
     "removable_singularity": "A closed form divides by a coefficient that is 0 or nearly 0.",
     "large_offset": "A covariate is far from 0, and its factor offsets a tiny baseline.",
+    "swift_rival": "A competing event ends nearly all survival early in the window.",
+    "one_sided_history": "Every binary value is 0, so b has one long tail, unlike a normal law.",
+    "large_count": "Counts are in the thousands. Keep the likelihood in logs, and find its mode.",
 }
 
 FAULTS = {
@@ -54,7 +67,15 @@ FAULTS = {
 
 FLAGS = CONVENTIONS | CORNERS | TRAPS | FAULTS
 
-_TAKES_MORE = {"three_effects", "two_markers", "lag", "by"}
+_TAKES_MORE = {
+    "three_effects",
+    "two_markers",
+    "lag",
+    "by",
+    "competing_events",
+    "family_bernoulli",
+    "family_poisson",
+}
 
 
 def difficulty_of(flags: Collection[str], features: Collection[str]) -> Difficulty:
@@ -65,6 +86,7 @@ def difficulty_of(flags: Collection[str], features: Collection[str]) -> Difficul
 
 def visible_flags(question: Question) -> set[str]:
     """Return the flags that can be read off a valid question."""
+    model = load_model(question["model"])
     present = {
         "time_zero": question.get("time", question.get("landmark")) == 0,
         "zero_horizon": question.get("horizon") == 0,
@@ -72,9 +94,24 @@ def visible_flags(question: Question) -> set[str]:
         or question.get("weights_given") == "history",
         "already_given_survival": question.get("weights_given") == "survival",
         **(_of_history(question) if uses_history(question) else {}),
-        **_of_times(question, load_model(question["model"])),
+        **_of_times(question, model),
+        **_of_events_and_families(question, model),
     }
     return {flag for flag, holds in present.items() if holds}
+
+
+def _of_events_and_families(question: Question, model: Model) -> dict[str, bool]:
+    layer, competing = LAYER_OF[question["quantity"]], len(model.events) > 1
+    linked = {marker.name for marker in model.markers if marker.family != "gaussian"}
+    in_hazard = {link.marker for event in model.events for link in event.associations}
+    return {
+        "survival_from_all_events": competing
+        and (layer == "survival" or question.get("given") == "survival"),
+        "cumulative_incidence": competing and layer == "risk",
+        "linear_predictor": question.get("marker") in linked
+        or (question["quantity"] in ("hazard", "cumulative_hazard") and bool(linked & in_hazard)),
+        "posterior_not_normal": uses_history(question) and bool(linked & measured(question)),
+    }
 
 
 def _of_history(question: Question) -> dict[str, bool]:

@@ -14,7 +14,7 @@ from jointrisk.model import load_model
 from jointrisk.validation.mistakes import MISTAKES
 from jointrisk.validation.vectors.answering import Numeric, Reference, answer
 from jointrisk.validation.vectors.catalogue.cases import Case, cases
-from jointrisk.validation.vectors.catalogue.models import ORDINARY, SPECIAL
+from jointrisk.validation.vectors.catalogue.models import MODELS
 from jointrisk.validation.vectors.catalogue.refusals import REFUSALS, Refusal
 from jointrisk.validation.vectors.catalogue.tables import PATIENTS, POINTS
 from jointrisk.validation.vectors.features import FEATURES, HARD_CASES, features_of
@@ -65,14 +65,13 @@ def _scale(question: Question, value: Decimal) -> Decimal:
 
 def tables() -> VectorSet:
     """Return the set without any vector."""
-    models = ORDINARY | SPECIAL
     return VectorSet.model_validate(
         {
             "version": VERSION,
             "layers": [*LAYERS, REFUSAL],
             "features": FEATURES,
             "flags": FLAGS | {name: mistake.description for name, mistake in MISTAKES.items()},
-            "models": {name: spelt_out(load_model(model)) for name, model in models.items()},
+            "models": {name: spelt_out(load_model(model)) for name, model in MODELS.items()},
             "patients": PATIENTS,
             "points": POINTS,
             "vectors": [],

@@ -7,6 +7,7 @@ import pandas as pd
 from jointrisk.model import load_model
 from jointrisk.tables import read_patients
 from jointrisk.validation import mistakes
+from jointrisk.validation.vectors.answering import position
 from jointrisk.validation.vectors.questions import Question
 
 CAUGHT = 1e-3
@@ -18,10 +19,10 @@ def mistaken_risks(question: Question, truth: float) -> dict[str, list[float]]:
     model = load_model(question["model"])
     everyone = read_patients(model, pd.DataFrame(question["patients"]), math.inf)
     asked = mistakes.Question.of(model, everyone, question["landmark"], question["horizon"])
-    found = {}
+    event, found = position(model.events, question["event"]), {}
     for name, mistake in mistakes.MISTAKES.items():
         if mistake.applies(asked):
-            risks = [float(f"{variant.risks(asked).item():.6g}") for variant in mistake.variants]
+            risks = [float(f"{each.risks(asked)[0, event, 0]:.6g}") for each in mistake.variants]
             wrong = [risk for risk in risks if abs(risk - truth) > CAUGHT * truth]
             if risks[0] in wrong:
                 found[name] = list(dict.fromkeys(wrong))

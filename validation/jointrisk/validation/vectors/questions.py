@@ -43,5 +43,10 @@ def measurements(question: Question) -> list[tuple[str, float]]:
     return [(name, row["time"]) for row in rows for name in names if row[name] is not None]
 
 
+def measured(question: Question) -> set[str]:
+    """Return the markers that have a measurement up to the landmark."""
+    return {marker for marker, time in measurements(question) if time <= question["landmark"]}
+
+
 def uses_history(question: Question) -> bool:
     return question["quantity"] == "risk" or LAYER_OF[question["quantity"]] == "posterior"

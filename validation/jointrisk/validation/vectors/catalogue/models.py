@@ -36,10 +36,13 @@ def joint(
     curve: Part | None = None,
     second: Part | None = None,
     unit: str = "year",
+    family: str = "gaussian",
+    rivals: Sequence[Part] = (),
 ) -> Part:
     """Describe a model of the marker y. It has the covariates that `gamma` names."""
     fixed = fixed or {"intercept": 0.45, "time": 0.17}
-    marker = {"name": "y", "sigma": sigma, "fixed": fixed, "random": random}
+    noise = {"sigma": sigma} if family == "gaussian" else {"family": family}
+    marker = {"name": "y", **noise, "fixed": fixed, "random": random}
     event = {"name": "death", "baseline": baseline, "coefficients": gamma or {}}
     return {
         "format": 1,
@@ -48,8 +51,12 @@ def joint(
         "covariates": {name: kind for name, kind in COVARIATES.items() if name in (gamma or {})},
         "bases": {"curve": curve} if curve else {},
         "markers": [marker, *([second] if second else [])],
-        "events": [{**event, "associations": list(links)}],
+        "events": [{**event, "associations": list(links)}, *rivals],
     }
+
+
+def rival(baseline: Part, *links: Part, name: str = "transplant", **more: Any) -> Part:
+    return {"name": name, "baseline": baseline, "associations": list(links), **more}
 
 
 def curved(curve: Part, beta: list[float], *links: Part, **more: Any) -> Part:
@@ -196,6 +203,49 @@ ORDINARY = {
     ),
 }
 
+INTERCEPT: Part = {"random": ("intercept",), "covariance": [[0.64]]}
+TRANSPLANT = rival(constant(0.06), link("value", -0.5))
+
+COMPETING = {
+    "competing": joint(VALUE, rivals=[TRANSPLANT]),
+    "competing_constant": joint(baseline=constant(0.04), rivals=[rival(constant(0.11))]),
+    "competing_age": joint(
+        SLOPE,
+        gamma=AGE,
+        rivals=[rival({**WEIBULL, "shape": 1.8}, link("slope", -1.5), coefficients={"age": -0.01})],
+    ),
+    "competing_three": joint(
+        VALUE,
+        rivals=[
+            rival(STEPS, link("average", -0.5)),
+            rival(log_bspline(*CLAMPED), link("cumulative", 0.1), name="withdrawal"),
+        ],
+        **INTERCEPT,
+    ),
+}
+BINARY = {
+    "binary": joint(VALUE, family="bernoulli"),
+    "binary_intercept": joint(link("value", 0.7), CUMULATIVE, family="bernoulli", **INTERCEPT),
+}
+COUNT = {
+    "count": joint(link("value", 0.9), link("slope", 1.8), family="poisson"),
+    "count_competing": joint(VALUE, family="poisson", rivals=[TRANSPLANT], **INTERCEPT),
+}
+MIXED = {
+    "gaussian_and_binary": joint(
+        VALUE,
+        link("value", 0.4, "z"),
+        random=("intercept",),
+        second={
+            "name": "z",
+            "family": "bernoulli",
+            "fixed": {"intercept": -0.8, "time": 0.2},
+            "random": ["intercept"],
+        },
+        covariance=[[0.64, 0.3], [0.3, 1.5]],
+    ),
+}
+
 SPECIAL = {
     "days": joint(
         link("value", 0.9),
@@ -220,4 +270,19 @@ SPECIAL = {
     "flat": joint(VALUE, baseline=constant(0.03), fixed={"intercept": 0.45, "time": -0.08}),
     "nearly_flat": joint(SLOPE, baseline={"type": "gompertz", "rate": 0.03, "growth": 3e-14}),
     "birth_year": joint(VALUE, baseline={**WEIBULL, "rate": 1e-215}, gamma={"age": 0.249}),
+    "rare_beside_common": joint(
+        VALUE, baseline={**WEIBULL, "rate": 3e-19}, rivals=[TRANSPLANT], **INTERCEPT
+    ),
+    "swift_rival": joint(VALUE, rivals=[rival(constant(60), link("value", 0.05))], **INTERCEPT),
+    "early_rival": joint(
+        VALUE, rivals=[rival({"type": "weibull", "shape": 0.45, "rate": 0.1})], **INTERCEPT
+    ),
+    "binary_wide": joint(
+        link("value", 0.4), family="bernoulli", random=("intercept",), covariance=[[16]]
+    ),
+    "count_large": joint(
+        link("value", 0.3), family="poisson", fixed={"intercept": 7, "time": 0.1}, **INTERCEPT
+    ),
 }
+
+MODELS = ORDINARY | COMPETING | BINARY | COUNT | MIXED | SPECIAL

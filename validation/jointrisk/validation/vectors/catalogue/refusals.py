@@ -81,4 +81,15 @@ REFUSALS = (
     Refusal("unknown_level", "arm.risk.4", "invalid_data", ("patients", 0, "arm"), "d"),
     _weights("negative_weight", 0.7, -0.2, 0.5),
     _weights("zero_weights", 0.0, 0.0),
+    _visit("binary_value_of_two", "binary", "y", 2),
+    _visit("fractional_binary_value", "binary", "y", 0.5),
+    _visit("negative_count", "count", "y", -1),
+    _visit("fractional_count", "count", "y", 2.5),
+    _model("sigma_on_count_marker", "count", (*_MARKER, "sigma"), 0.35),
+    _model("gaussian_marker_without_sigma", "value", (*_MARKER, "sigma"), ABSENT),
+    _model("unknown_family", "count", (*_MARKER, "family"), "gamma"),
+    _model("repeated_event_name", "competing", ("events", 1, "name"), "death"),
+    Refusal(
+        "past_rival_baseline_span", "competing_three.risk.1", "invalid_time", ("horizon",), 7.0
+    ),
 )

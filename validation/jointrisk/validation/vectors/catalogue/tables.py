@@ -53,6 +53,17 @@ PATIENTS = {
     "quarterly": _patient(
         57, "c", *((k / 4, (k * 5 % 7 + k) / 10, 4 - (k * 3 % 5 + k) / 16) for k in range(12))
     ),
+    "yes_no": _patient(58.5, "b", (0, 0, None), (0.5, 1, None), (1.1, 0, None), (2.6, 1, None)),
+    "yes_no_untidy": _patient(
+        44, "a", (1.5, 1, None), (0.25, None, None), (3.5, 0, None), (1.5, 1, None), (2, 0, None)
+    ),
+    "always_no": _patient(51, "b", *((k / 2, 0, None) for k in range(6))),
+    "counted": _patient(58.5, "b", (0, 1, None), (0.5, 0, None), (1.1, 4, None), (2.6, 7, None)),
+    "counted_untidy": _patient(
+        44, "a", (1.5, 3, None), (0.25, None, None), (3.5, 9, None), (1.5, 3, None), (2, 0, None)
+    ),
+    "thousands": _patient(55, "a", (0, 1840, None), (1, 2105, None), (2.5, 2390, None)),
+    "mixed": _patient(60, "a", (0, 0.1, 0), (0.7, None, 1), (1.4, 0.6, None), (2.5, 1.3, 1)),
 }
 
 POINTS = {
