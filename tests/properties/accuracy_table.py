@@ -1,4 +1,4 @@
-"""`python -m tests.properties.accuracy_table RECORDS` rewrites the tables of docs/accuracy.md.
+"""`python -m tests.properties.accuracy_table RECORDS...` rewrites the tables of docs/accuracy.md.
 
 It also saves each row's worst input in tests/cases/worst.
 """
@@ -66,7 +66,7 @@ def report(records):
 
 
 def main():
-    records = read_records(Path(sys.argv[1]))
+    records = [record for name in sys.argv[1:] for record in read_records(Path(name))]
     shutil.rmtree(WORST, ignore_errors=True)
     WORST.mkdir()
     between = r"(?<=<!-- generated -->\n).*(?=<!-- end -->)"

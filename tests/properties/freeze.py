@@ -1,4 +1,4 @@
-"""`python -m tests.properties.freeze RECORDS` keeps the long run's most telling models.
+"""`python -m tests.properties.freeze RECORDS...` keeps the long run's most telling models.
 
 For each layer and tolerance, those are the ones whose true error came nearest to the stated one.
 They are kept with the reference's answers, so that checking them again costs little.
@@ -13,7 +13,7 @@ from tests.properties.long_run import read_records
 from tests.reference.helpers import CASES
 
 FROZEN = CASES / "nearest_misses.jsonl"
-MOST_SECONDS = 0.6
+MOST_SECONDS = 0.25
 
 
 def nearest_misses(records):
@@ -33,7 +33,7 @@ def nearest_misses(records):
 def main():
     kept = {
         json.dumps({key: record[key] for key in ("scenario", "difficulty", "answers")}): None
-        for record in nearest_misses(read_records(Path(sys.argv[1])))
+        for record in nearest_misses([r for name in sys.argv[1:] for r in read_records(Path(name))])
     }
     FROZEN.write_text("".join(f"{line}\n" for line in kept), encoding="utf-8")
 
