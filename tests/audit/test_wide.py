@@ -101,6 +101,7 @@ def test_right_risks_pass_in_any_order_and_are_confirmed():
     assert "transplant" in {row.event for row in audit.rows}
 
 
+@pytest.mark.slow
 def test_the_separate_implementation_is_right_to_its_steps_in_time():
     assert audited(table_of(Patient.risks), rtol=1e-4).verdict == "pass"
 
@@ -129,10 +130,21 @@ def test_a_fall_and_a_total_above_one_are_found_event_by_event():
     assert "a   transplant  3" in as_text(audit)
 
 
+@pytest.mark.slow
 def test_exchanged_events_get_a_lead_and_no_name():
     audit = audited(right().replace({"death": "transplant", "transplant": "death"}))
     assert (audit.verdict, names(audit)) == ("fail", [])
     assert "exchanging the names death and transplant" in audit.notes[1]
+
+
+@pytest.mark.slow
+def test_other_slips_among_the_events_get_their_own_lead():
+    table = right()
+    of_any = table.assign(risk=table.groupby(["id", "horizon"])["risk"].transform("sum"))
+    assert "the risk of any event" in audited(of_any).notes[1]
+    faster = {**TRANSPLANT, "baseline": {**TRANSPLANT["baseline"], "rate": 0.09}}
+    table = jointrisk.predict(model_of("poisson", DEATH, faster), COUNTS, landmark=3, horizon=2)
+    assert "a wrong level of the hazard of transplant" in audited(table).notes[1]
 
 
 def test_a_sampler_is_judged_by_the_spread_of_each_incidence():

@@ -79,11 +79,14 @@ def _decoys(sample: Sample) -> Iterator[Decoy]:
     for cause, slip in _SLIPS.items():
         yield Decoy(cause, along(question.each(slip)))
     events = [event.name for event in question.model.events]
+    if len(events) == 1:
+        return
+    of_any = np.broadcast_to(right.sum(axis=1, keepdims=True), right.shape)
+    yield Decoy("reporting the risk of any event for each", sample.share_left(of_any))
     for name, nudge in zip(events, _NUDGE * np.eye(len(events)), strict=True):
-        if len(events) > 1:
-            level, alphas = partial(_with_terms, level=nudge), partial(_with_terms, scale=1 + nudge)
-            yield Decoy(f"a wrong level of the hazard of {name}", along(question.each(level)))
-            yield Decoy(f"wrong alphas for {name}", along(question.each(alphas)))
+        level, alphas = partial(_with_terms, level=nudge), partial(_with_terms, scale=1 + nudge)
+        yield Decoy(f"a wrong level of the hazard of {name}", along(question.each(level)))
+        yield Decoy(f"wrong alphas for {name}", along(question.each(alphas)))
     for first, second in combinations(range(len(events)), 2):
         exchanged = right.copy()
         exchanged[:, [first, second]] = right[:, [second, first]]

@@ -149,7 +149,7 @@ def _engines(found: Comparison, rows: Sequence[Row]) -> Finding:
         which = "the worst" if found.discrepant else "those nearest their limit"
         text += f"The reference confirmed {confirmed.sum():,}, {which}, with proved errors."
     else:
-        text += "None was confirmed: the reference is over its work limit on this model."
+        text += "None was confirmed: the reference is over its work limit on the row tried."
     if undecided := np.flatnonzero(found.undecided).tolist():
         doubts.append(
             f" Rows that neither could decide: {len(undecided):,}. "

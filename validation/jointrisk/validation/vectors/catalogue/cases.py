@@ -245,8 +245,10 @@ def _events(model: str) -> list[str]:
     return [event["name"] for event in MODELS[model]["events"]]
 
 
-def _incidences(model: str, *window: Any, **points: str) -> Iterator[Asked]:
-    return (_risk(model, *window, event=event, **points) for event in _events(model))
+def _incidences(
+    model: str, patients: str, landmark: float, horizon: float, **points: str
+) -> Iterator[Asked]:
+    return (_risk(model, patients, landmark, horizon, event=e, **points) for e in _events(model))
 
 
 def _competing() -> Iterator[Asked]:
