@@ -32,11 +32,13 @@ def audit(
 ) -> "Audit":
     """Judge another implementation's risks and, if they are wrong, name the mistake.
 
-    `results` has the columns id, landmark, horizon and risk. A column se or run, or a list of
-    tables, marks Monte Carlo results: they pass when errors beyond `margin` are ruled out, with
-    standard errors that may be `se_factor` times too small. Other results are held to `rtol` and
-    `atol`. `threshold` names decision thresholds, `partial` excuses missing rows, and `confirm` is
-    how many of the worst rows the reference recomputes. A failure is a result, not an error.
+    `results` has the columns id, landmark, horizon and risk, and event where the model has several.
+
+    A column se or run, or a list of tables, marks Monte Carlo results: they pass when errors beyond
+    `margin` are ruled out, with standard errors that may be `se_factor` times too small. Other
+    results are held to `rtol` and `atol`. `threshold` names decision thresholds, `partial` excuses
+    missing rows, and `confirm` is how many of the worst rows the reference recomputes. A failure is
+    a result, not an error.
     """
     options = (
         number_between("rtol", rtol, 0, 1),

@@ -21,7 +21,7 @@ def audit(
         Argument(
             metavar="RESULTS...",
             help="The risks to check: id, landmark, horizon, risk and, if simulated, se or run. "
-            "Several files are several runs.",
+            "A model with several events needs event too. Several files are several runs.",
         ),
     ],
     *,
@@ -38,7 +38,7 @@ def audit(
         float, Option(help="How many times too small the column se may be.")
     ] = 2.5,
     partial: Annotated[
-        bool, Option("--partial", help="Accept that patients or horizons are left out.")
+        bool, Option("--partial", help="Accept that patients, events or horizons are left out.")
     ] = False,
     confirm: Annotated[
         int, Option(metavar="ROWS", help="How many of the worst rows the reference recomputes.")

@@ -65,6 +65,7 @@ def test_a_case_with_weighted_points_is_saved_with_them(command):
     assert Path("effects.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_competing_event_is_found_and_its_case_can_be_audited(command):
     def ignores_rivals(question):
         model = question["model"]
