@@ -180,6 +180,11 @@ def test_too_many_nodes_are_refused():
         outer_rule([RIVALS], vector(1), 10, most_rules=rules - 1)
 
 
+def test_many_bits_lower_the_limit_on_nodes():
+    with pytest.raises(OutOfReach):
+        outer_rule([RIVALS], vector(0), 5000)
+
+
 def test_the_derived_incidence_is_the_engines():
     model = competing(model_with(link("value", 0.5), baseline=WEIBULL, **ONE), constant(0.3))
     derivation, points = derive(model), [[-1.0], [0.5]]

@@ -62,6 +62,11 @@ def test_given_pieces_are_in_powers_about_their_left_break():
     assert derivation.basis("whole") == [1 + 3 * TIME]
 
 
+def test_a_polynomial_has_a_column_for_each_power():
+    derivation = derive(model_with(bases={"p": {"type": "polynomial", "degree": 2, "center": 1}}))
+    assert [column.subs(TIME, 4) for column in derivation.basis()] == [3, 9]
+
+
 def test_trajectory_slope_and_integral():
     bases = {"bend": {"type": "linear_spline", "knots": [-1, 1]}}
     derivation = derive(model_with(bases=bases, fixed={"intercept": 5, "bend": [1, 2]}))
@@ -107,6 +112,7 @@ def test_log_b_spline_on_and_off_its_span(rules, expected):
 def test_cumulative_hazard_is_undefined_off_the_span():
     derivation = derive(model_with(baseline=LOG_SPLINE))
     assert derivation.cumulative_hazard(0, 2) is sympy.nan
+    assert derivation.cumulative_hazard(1, TIME).args[-1] == (sympy.nan, True)
     assert derivation.cumulative_hazard(1, 5) is sympy.nan
     assert derivation.cumulative_hazard(1, 2).equals((exp(-1) - exp(-3)) / 2)
 

@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from flint import ctx
+from flint import arb, ctx
 
 from jointrisk.cohort import Points
 from jointrisk.engine import OK
@@ -179,6 +179,19 @@ def test_a_probability_out_of_reach_still_lies_between_0_and_1(monkeypatch):
     survival = engine.hazards(cohort_of(1), np.zeros((1, 2)), ONE).survival
     for computed in (survival, engine.updated_weights(cohort_of(1), points)):
         assert set(computed.value.flat) == {0.5}
+
+
+@pytest.mark.parametrize(("at", "given"), [("mode", "survival"), ("mean", "history")])
+def test_a_plug_in_risk_that_falls_short_is_tried_again(at, given, monkeypatch):
+    asked, risks = [], known_effects.averaged_risks
+
+    def blurred_at_first(*arguments):
+        asked.append(arguments[-1])
+        return [risk + arb(0, 1e-4 * (len(asked) == 1)) for risk in risks(*arguments)]
+
+    monkeypatch.setattr(known_effects, "averaged_risks", blurred_at_first)
+    assert_has_digits(ReferenceEngine(MODEL, 8).plug_in_risk(cohort_of(1), ONE, None, at, given), 8)
+    assert len(asked) == 2
 
 
 def test_memory_is_limited_too(monkeypatch):

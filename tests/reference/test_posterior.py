@@ -1,5 +1,7 @@
 """Averages over the posterior of b, against plain quadrature."""
 
+from dataclasses import replace
+
 import mpmath
 import numpy as np
 import pytest
@@ -180,6 +182,12 @@ def test_the_envelopes_of_the_moments_are_those_in_the_proof():
         assert [float(e.scale) for e in envelopes] == pytest.approx(scale * factors, rel=1e-5)
         assert np.array([e.tilts for e in envelopes], dtype=float) == pytest.approx(tilts, abs=1e-4)
         assert (envelopes[0].tilts >= survivors.envelope(arb(1)).tilts).all()
+
+
+def test_an_envelopes_tilt_is_the_gradients_plus_its_own():
+    survivors = survivors_of(one_effect(0.3, 1), cohort_of(1))
+    survivors.peak = replace(survivors.peak, gradient=vector(-2))
+    assert float(survivors.envelope(arb(1), vector(3)).tilts[0]) == pytest.approx(5)
 
 
 def test_a_coarse_grid_is_widened_by_its_error():

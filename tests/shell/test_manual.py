@@ -17,6 +17,11 @@ def test_the_python_examples_run():
     exec("\n".join(blocks("python.md", "python")), {})
 
 
+def test_the_formulas_example_prints_latex(capsys):
+    exec("\n".join(blocks("mathematics.md", "python")), {})
+    assert r"\alpha_{1}" in capsys.readouterr().out
+
+
 def test_the_commands_run_on_the_files_shown(command):
     files = [*blocks("formats.md", "toml"), *blocks("formats.md", "csv")]
     for name, text in zip(["model.toml", "patients.csv", "effects.csv"], files, strict=True):

@@ -99,6 +99,6 @@ def against_curvature(bend: Floats, vectors: Floats) -> Floats:
     hessian = bend + (1 + ridge(bend))[:, None, None] * np.eye(bend.shape[1])
     lost = ~np.isfinite(hessian).all(axis=(1, 2))
     hessian[lost] = np.eye(bend.shape[1])
-    solution: Floats = np.linalg.solve(hessian, vectors)
+    solution = np.asarray(np.linalg.solve(hessian, vectors), dtype=np.float64)
     solution[lost] = np.nan
     return solution
