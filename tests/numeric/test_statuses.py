@@ -8,6 +8,7 @@ import pytest
 
 from jointrisk.engine import OK
 from jointrisk.numeric import NumericEngine, grid_plan, history, incidence, survivors, time_rule
+from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.known_effects import _risk_from
 from jointrisk.numeric.mode import find_mode
 from jointrisk.numeric.potential import Potential
@@ -190,3 +191,33 @@ def test_two_orders_that_differ_either_way_raise_a_doubt():
         masses[..., :12, :] = 1e-9 / 12 * (1 + sign / 100)
         part, _, doubt = incidence._at_nodes(masses, np.zeros((1, 1), dtype=bool))
         np.testing.assert_allclose(doubt, part / 100, rtol=1e-5)
+
+
+def test_a_value_is_judged_on_its_size_and_needs_a_finite_error():
+    found = judged(np.array([-1.0, 1.0, np.inf]), np.array([1e-13, np.inf, 1.0]), 1e-12)
+    assert found.status.tolist() == [OK, OUT_OF_RANGE, OUT_OF_RANGE]
+    assert np.isnan(found.value[1:]).all()
+
+
+@pytest.mark.parametrize(("growth", "finite"), [(-60, True), (-400, False)])
+def test_a_time_rule_that_is_off_in_the_second_digit_gives_no_value(growth, finite, no_splits):
+    numeric = NumericEngine(model_with(baseline=STEEP | {"growth": growth}))
+    assert np.isfinite(numeric.risk(cohort_of(0), np.ones(1), KNOWN).value.item()) == finite
+
+
+def test_events_that_both_orders_miss_are_doubted_by_an_events_larger_share():
+    """Everyone fails before the first node. There the shares are 3 to 1, and overall 1 to 1."""
+    masses = np.tile(np.concatenate([power_rule(n, 1)[1] for n in (12, 16)]), (2, 1))
+    masses = 1e6 * np.exp(masses)[:, None, None, :, None]
+    masses[:, ..., 12, :] *= np.array([1.5, 0.5])[:, None, None, None]
+    doubt = incidence._at_nodes(masses, np.zeros((1, 1), dtype=bool))[2]
+    np.testing.assert_allclose(doubt.ravel(), [0.75, 0.5], atol=0.01)
+
+
+def test_a_panel_at_a_power_of_t_is_doubted_by_its_whole_hazard():
+    masses = np.full((2, 1, 1, 28, 1), 1e-6 / 16)
+    masses[..., :12, :] = 1e-6 / 12
+    plain, singular = (
+        incidence._at_nodes(masses.copy(), np.full((1, 1), flag))[2] for flag in (False, True)
+    )
+    np.testing.assert_allclose(singular - plain, 1e-6 * 2e-6)

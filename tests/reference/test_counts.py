@@ -75,6 +75,11 @@ def test_a_binary_value_counts_as_a_hazard_of_mass_one_and_half_the_slope():
     model = model_with(family="bernoulli", **ONE)
     survivors = survivors_of(model, cohort_of(2, visits=[(0, 1), (1, 0), (2, 1)]))
     assert (float(survivors.slopes[0]), float(survivors.peak.stiffness[0])) == pytest.approx((1, 3))
+    sloping = survivors_of(
+        model_with(family="poisson", random="time", covariance=[[1]]),
+        cohort_of(4, visits=[(1, 1), (4, 1)]),
+    )
+    assert float(sloping.slopes[0]) == pytest.approx(4)
     constant = 3 * (2 + 2 / np.cos(1.56))
     assert list(map(float, survivors.counts.gradient_sizes())) == pytest.approx([0, constant])
 

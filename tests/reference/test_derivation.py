@@ -67,6 +67,14 @@ def test_a_polynomial_has_a_column_for_each_power():
     assert [column.subs(TIME, 4) for column in derivation.basis()] == [3, 9]
 
 
+def test_a_product_of_natural_splines_multiplies_their_irrational_weights():
+    bases = {"ns": {"type": "natural_spline", "knots": [1], "boundary": [0, 3]}}
+    derivation = derive(model_with(bases=bases, fixed={"ns:ns": [0, 1, 0, 0]}))
+    first, second = derivation.basis()
+    at = {TIME: 2, **dict.fromkeys(derivation.notation.effects, 0)}
+    assert (derivation.trajectory() - first * second).subs(at).expand() == 0
+
+
 def test_trajectory_slope_and_integral():
     bases = {"bend": {"type": "linear_spline", "knots": [-1, 1]}}
     derivation = derive(model_with(bases=bases, fixed={"intercept": 5, "bend": [1, 2]}))
@@ -246,6 +254,10 @@ def test_a_symbol_assumes_all_that_the_format_does_and_no_more(baseline):
         "death, value of y: arm, column 2",
         "covariance of b_2 and b_1",
     ]
+    numbered = [
+        text for text in meanings.values() if text.startswith("baseline") and text[-1].isdigit()
+    ]
+    assert [text[-1] for text in numbered] == list("123"[: len(numbered)])
 
 
 def test_symbols_have_meanings_and_latex():

@@ -33,7 +33,7 @@ from jointrisk.reference.digits import (
         (arb(3, 40.1), "3", "41", "why"),
         (arb.nan(), "NaN", "Infinity", "why"),
         (arb(1, "1e2000000"), "NaN", "Infinity", "why"),
-        (arb("1e2000000"), "NaN", "Infinity", OUT_OF_RANGE),
+        (arb("2e999000"), "NaN", "Infinity", OUT_OF_RANGE),
         (arb("1e-2000000"), "0", "1E-999000", OUT_OF_RANGE),
         (arb("1.23456e-998990"), "1.235E-998990", "4.5E-998994", OK),
     ],

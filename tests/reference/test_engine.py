@@ -7,7 +7,7 @@ from flint import arb, ctx
 
 from jointrisk.cohort import Points
 from jointrisk.engine import OK
-from jointrisk.reference import ReferenceEngine, cubature, known_effects
+from jointrisk.reference import ReferenceEngine, cubature, known_effects, posterior_risk
 from jointrisk.reference.balls import OutOfReach
 from jointrisk.reference.digits import OVER_PRECISION_LIMIT, OVER_WORK_LIMIT
 from tests.reference.helpers import (
@@ -208,6 +208,18 @@ def test_a_horizon_out_of_reach_spares_the_others():
         risks.value[..., :3].tolist()
         == engine.risk(cohort_of(2), horizons[:3], None).value.tolist()
     )
+
+
+def test_horizons_on_a_second_grid_keep_their_own_values(monkeypatch):
+    engine, horizons = ReferenceEngine(MODEL, 6), np.arange(1.0, 5)
+    together, plan = engine.risk(cohort_of(2), horizons, None), posterior_risk._plan
+
+    def two_at_most(*arguments):
+        made = plan(*arguments)
+        return made if len(arguments[-1]) <= 2 else made._replace(cubature=None)
+
+    monkeypatch.setattr(posterior_risk, "_plan", two_at_most)
+    assert engine.risk(cohort_of(2), horizons, None).value.tolist() == together.value.tolist()
 
 
 def test_a_mean_that_is_zero_by_symmetry_is_enclosed_but_not_called_exact():

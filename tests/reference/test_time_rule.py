@@ -196,6 +196,12 @@ def test_panels_that_are_left_out_count_in_the_error(monkeypatch):
     assert time_rule([segment_of([0], [1])], vector(), 10).error == arb(2) ** -23 * 5
 
 
+def test_a_rule_that_may_be_half_too_small_holds_twice_its_sum(monkeypatch):
+    monkeypatch.setattr(Panel, "rule", lambda *_: (vector(0), vector(1), arb(0.5)))
+    assert time_rule([segment_of([0])], vector(), 10).total().contains(arb(1.999))
+    assert plus_minus(arb(1, 1)).contains(arb(-2))
+
+
 def test_too_many_panels_are_refused():
     with pytest.raises(OutOfReach):
         time_rule([segment_of([0, 0], [0, 1])], vector(1e9), 30)
