@@ -58,3 +58,19 @@ def test_a_measurement_that_overflows_leaves_the_covariance_of_others_alone():
     assert np.isnan(found.mean.value[0]).all()
     assert (found.mean.status[1] == OK).all()
     assert found.covariance.value[1, 0, 0] == pytest.approx(0.16 / 1.16)
+
+
+def test_a_flat_companion_does_not_cost_a_patient_their_probes():
+    age = {"covariates": {"age": {"type": "number"}}}
+    numeric = NumericEngine(model_with(link("value", 3, by="age"), fixed={}, **age))
+    cohort = cohort_of(0, 0, age=[0.0])
+    cohort.covariates["age"][1] = 1
+    together, alone = (numeric.risk(c, np.array([3.0]), None) for c in (cohort, cohort.part(1, 2)))
+    assert abs(together.value[1] - alone.value) <= together.error[1] <= 1e-12
+
+
+def test_a_covariance_is_exactly_symmetric():
+    found = NumericEngine(model_with(link("value", 1))).posterior(
+        cohort_of(*range(1, 9)), "survival"
+    )
+    assert (found.covariance.value == found.covariance.value.swapaxes(1, 2)).all()

@@ -7,11 +7,19 @@ import numpy as np
 import pytest
 
 from jointrisk.engine import OK
-from jointrisk.numeric import NumericEngine, grid_plan, history, incidence, survivors, time_rule
+from jointrisk.numeric import (
+    NumericEngine,
+    averaging,
+    grid_plan,
+    history,
+    incidence,
+    survivors,
+    time_rule,
+)
 from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.known_effects import _risk_from
 from jointrisk.numeric.mode import find_mode
-from jointrisk.numeric.potential import Potential
+from jointrisk.numeric.potential import Potential, against_curvature
 from jointrisk.numeric.rounding import (
     LOST_TO_ROUNDING,
     NOISE,
@@ -215,9 +223,33 @@ def test_events_that_both_orders_miss_are_doubted_by_an_events_larger_share():
 
 
 def test_a_panel_at_a_power_of_t_is_doubted_by_its_whole_hazard():
-    masses = np.full((2, 1, 1, 28, 1), 1e-6 / 16)
+    masses = np.full((2, 2, 1, 28, 1), 1e-6 / 16)
     masses[..., :12, :] = 1e-6 / 12
-    plain, singular = (
-        incidence._at_nodes(masses.copy(), np.full((1, 1), flag))[2] for flag in (False, True)
-    )
-    np.testing.assert_allclose(singular - plain, 1e-6 * 2e-6)
+    doubt = incidence._at_nodes(masses, np.array([[False], [True]]))[2]
+    np.testing.assert_allclose(doubt[:, 1] - doubt[:, 0], 1e-6 * 2e-6)
+
+
+def test_a_competing_risk_that_underflows_is_not_called_zero():
+    model = competing(model_with(baseline=CONSTANT | {"rate": 1e-300}), CONSTANT)
+    found = NumericEngine(model).risk(cohort_of(0), np.array([1e-40]), KNOWN)
+    assert found.status.ravel().tolist() == [OUT_OF_RANGE, OK]
+
+
+def test_a_grid_that_misses_its_target_in_the_last_round_is_named(monkeypatch):
+    monkeypatch.setattr(averaging, "grid_error", lambda shape, *_: np.full(len(shape.mass), 1e-10))
+    model = model_with(link("value", 1), baseline=CONSTANT | {"rate": 1e-6})
+    found = NumericEngine(model).risk(cohort_of(0), np.ones(1), None)
+    assert found.status.item() == TOO_MANY_NODES
+
+
+def test_a_grid_whose_table_of_exponentials_is_too_large_is_refused(monkeypatch):
+    monkeypatch.setattr(grid_plan, "_MOST_TABLE_ENTRIES", 1000)
+    model = model_with(link("slope", 20), baseline=WEIBULL)
+    assert NumericEngine(model).risk(cohort_of(1), np.ones(1), None).status.item() == TOO_MANY_NODES
+
+
+def test_an_enormous_curvature_along_one_direction_leaves_the_others_a_positive_one():
+    bends = np.array([[[1e20, 0], [0, 0]], [[np.inf, 1], [1, 1]]])
+    solved = against_curvature(bends, np.ones((2, 2, 1)))
+    assert (solved[0] > 0).all()
+    assert np.isnan(solved[1]).all()
