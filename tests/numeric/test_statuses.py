@@ -11,8 +11,10 @@ from jointrisk.numeric import (
     NumericEngine,
     averaging,
     grid_plan,
+    grid_sums,
     history,
     incidence,
+    posterior_risk,
     survivors,
     time_rule,
 )
@@ -28,6 +30,7 @@ from jointrisk.numeric.rounding import (
     TOO_STEEP,
     judged,
 )
+from jointrisk.numeric.weighted_points import Weights
 from tests.numeric.helpers import assert_right
 from tests.reference.helpers import (
     CONSTANT,
@@ -177,7 +180,7 @@ def test_a_natural_spline_is_straight_on_both_sides():
 
 
 def test_each_row_damps_its_own_steps():
-    observed, zeros = np.array([[3.0], [1e6]]), np.zeros((2, 1))
+    observed, zeros = np.array([[3.2], [1e6]]), np.zeros((2, 1))
     z = find_mode([Potential(zeros, np.ones((2, 1, 1)), observed)], zeros, 1e-9)
     np.testing.assert_allclose(z + np.exp(z), observed, rtol=1e-13)
 
@@ -253,3 +256,36 @@ def test_an_enormous_curvature_along_one_direction_leaves_the_others_a_positive_
     solved = against_curvature(bends, np.ones((2, 2, 1)))
     assert (solved[0] > 0).all()
     assert np.isnan(solved[1]).all()
+
+
+def test_saturating_the_left_factor_changes_no_survival_and_overflows_nothing():
+    assert np.exp(-np.exp(grid_sums._SATURATED - grid_plan.RIGHT_REACH)) == 0
+    assert np.isfinite(np.exp(grid_sums._SATURATED + grid_plan.RIGHT_REACH))
+
+
+@pytest.mark.parametrize("source", range(3), ids=["smooth", "rough", "grid"])
+def test_each_source_of_error_can_end_a_first_order_estimate(source, monkeypatch):
+    smooth, rough, grid = (np.full(1, 0.02 + 0.05 * (at == source)) for at in range(3))
+    average = posterior_risk.average_risks
+    monkeypatch.setattr(posterior_risk, "weight_errors", lambda *_: (smooth, rough))
+    monkeypatch.setattr(
+        posterior_risk, "average_risks", lambda *a: replace(average(*a), error=grid)
+    )
+    assert NumericEngine(model_with()).risk(cohort_of(1), np.ones(1), None).error.item() == np.inf
+
+
+def test_a_counts_sizes_do_not_cancel():
+    noisy = {"name": "x", "sigma": 0.5, "fixed": {}, "random": "intercept"}
+    counted = {"name": "y", "family": "poisson", "fixed": {}, "random": "intercept"}
+    model = model_with(markers=[noisy, counted], covariance=[[1, -0.5], [-0.5, 1]])
+    cohort = cohort_of(1, visits=[(0, 3)])
+    cohort.visits["x"] = replace(cohort.visits["y"], value=np.array([-4.0]))
+    (counts,) = history.Measurements(model).history(cohort).counts
+    assert counts.predictor_size.item() == pytest.approx(counts.predictor.item())
+    assert counts.direction_size.item() == pytest.approx(np.linalg.norm(counts.direction))
+
+
+def test_a_weight_as_uncertain_as_it_is_large_still_counts():
+    weights = Weights(np.zeros(2, dtype=int), np.full(2, 0.5), np.array([0, 0.5]))
+    mean, error = weights.average(np.array([[0.0], [1.0]]), np.zeros((2, 1)))
+    assert (mean.item(), error.item()) == pytest.approx((0.5, 0.25))

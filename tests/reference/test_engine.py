@@ -181,8 +181,15 @@ def test_a_probability_out_of_reach_still_lies_between_0_and_1(monkeypatch):
         assert set(computed.value.flat) == {0.5}
 
 
-@pytest.mark.parametrize(("at", "given"), [("mode", "survival"), ("mean", "history")])
-def test_a_plug_in_risk_that_falls_short_is_tried_again(at, given, monkeypatch):
+@pytest.mark.parametrize(
+    "centre",
+    [
+        (None, "mode", "survival"),
+        (None, "mean", "history"),
+        (points_of([[0, 0], [1, 0]], [1, 1], "history"), "mean", "history"),
+    ],
+)
+def test_a_plug_in_risk_that_falls_short_is_tried_again(centre, monkeypatch):
     asked, risks = [], known_effects.averaged_risks
 
     def blurred_at_first(*arguments):
@@ -190,7 +197,7 @@ def test_a_plug_in_risk_that_falls_short_is_tried_again(at, given, monkeypatch):
         return [risk + arb(0, 1e-4 * (len(asked) == 1)) for risk in risks(*arguments)]
 
     monkeypatch.setattr(known_effects, "averaged_risks", blurred_at_first)
-    assert_has_digits(ReferenceEngine(MODEL, 8).plug_in_risk(cohort_of(1), ONE, None, at, given), 8)
+    assert_has_digits(ReferenceEngine(MODEL, 8).plug_in_risk(cohort_of(1), ONE, *centre), 8)
     assert len(asked) == 2
 
 
