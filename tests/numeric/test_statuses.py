@@ -6,6 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 
+from jointrisk import predict
 from jointrisk.engine import OK
 from jointrisk.numeric import (
     NumericEngine,
@@ -31,8 +32,10 @@ from jointrisk.numeric.rounding import (
     judged,
 )
 from jointrisk.numeric.weighted_points import Weights
+from jointrisk.validation.generated.scenario import Scenario
 from tests.numeric.helpers import assert_right
 from tests.reference.helpers import (
+    CASES,
     CONSTANT,
     VISITS,
     WEIBULL,
@@ -289,3 +292,11 @@ def test_a_weight_as_uncertain_as_it_is_large_still_counts():
     weights = Weights(np.zeros(2, dtype=int), np.full(2, 0.5), np.array([0, 0.5]))
     mean, error = weights.average(np.array([[0.0], [1.0]]), np.zeros((2, 1)))
     assert (mean.item(), error.item()) == pytest.approx((0.5, 0.25))
+
+
+def test_a_misfit_just_under_the_noise_gets_one_more_split():
+    scenario = Scenario.read(CASES / "shrunk" / "strong_association_and_past_hazard.json")
+    found = predict(
+        scenario.model, scenario.patients, landmark=scenario.landmark, horizon=2100, rtol=1.5e-12
+    )
+    assert found.status.item() == OK

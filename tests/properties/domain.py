@@ -24,7 +24,7 @@ class Difficulty:
     point_hazard: float = np.inf
     """The largest H(0, s) among the weighted points."""
     signal: float = np.inf
-    """The length of the measurements over sigma, or of their fixed parts if that is more."""
+    """The greatest length over sigma of the measurements, their fixed parts or their prior SDs."""
     tension: float = np.inf
     """The length of the residuals over sigma, times that of the prior SDs over sigma."""
     counts: float = 0
@@ -96,6 +96,7 @@ def difficulty(scenario):
     if not np.isfinite(slopes).all():
         return Difficulty(q, wide)
     prior = [at_visits(b) - fixed for b in _steps(np.array(model.random_covariance))]
+    prior_length = length(np.reshape(prior, (q, len(visits))))
     return Difficulty(
         rank=int(np.linalg.matrix_rank(slopes, tol=1e-7)),
         wide=wide,
@@ -103,8 +104,8 @@ def difficulty(scenario):
         size=float(parts.max()),
         past_hazard=float(past[0]),
         point_hazard=float(past[1:].max()),
-        signal=max(length(measured), length(fixed)),
-        tension=length(measured - at_visits(mean)) * length(np.reshape(prior, (q, len(visits)))),
+        signal=max(length(measured), length(fixed), prior_length),
+        tension=length(measured - at_visits(mean)) * prior_length,
         counts=float(np.maximum(measured[~gaussian], 1).sum()),
         rival_hazard=float(whole.max()) if competing else 0,
     )

@@ -29,3 +29,13 @@ def test_the_commands_run_on_the_files_shown(command):
     for line in "".join(blocks("formats.md", "sh")).splitlines():
         outcome = command(line.removeprefix("jointrisk "))
         assert outcome.status == 0, outcome.err
+
+
+def test_the_readmes_commands_print_what_it_shows(command, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    _, predicting, auditing = (block.replace("\\\n", "") for block in blocks("../README.md", "sh"))
+    assert command(predicting.removeprefix("jointrisk ")).status == 0
+    audited = command(auditing.removeprefix("jointrisk "))
+    assert audited.status == 1
+    for line in blocks("../README.md", "text")[0].splitlines():
+        assert line in audited.out

@@ -150,7 +150,7 @@ def _refined(
 
     After the landmark, a panel is weighed against a log integral of at most `ceiling`.
     """
-    most = most_panels(panels, len(probes))
+    most, polished = most_panels(panels, len(probes)), False
     while True:
         misfit, integral, generous = _trial_in_blocks(panels, probes)
         used, firsts = panels.used, panels.window_starts()
@@ -167,6 +167,10 @@ def _refined(
         hopeless = ~np.isfinite(noise) | ~np.isfinite(generous.sum(axis=1))
         too_coarse = (~(misfit <= allowed[..., None]) & ~hopeless[..., None]).any(axis=0)
         failing = too_coarse[:, -1]
+        if not failing.any() and not polished:
+            # The noise is generous, so a misfit near it may still go with one more split.
+            nearly = misfit[..., -1] > np.maximum(target[:, panels.window], noise / 8)
+            failing, polished = np.logical_or.reduce(nearly), True
         if not failing.any() or len(panels) + failing.sum() > most:
             break
         panels = panels.split(failing)
