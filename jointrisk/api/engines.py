@@ -40,9 +40,8 @@ class Setup:
 
 def named_model(source: ModelSource) -> tuple[Model, str]:
     """Return the model, and what messages call it."""
-    return load_model(source), os.fspath(source) if isinstance(
-        source, str | os.PathLike
-    ) else "model"
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "model"
+    return load_model(source), name
 
 
 def set_up(model: ModelSource, engine: EngineName, rtol: float | None, digits: int | None) -> Setup:

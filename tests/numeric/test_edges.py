@@ -9,14 +9,18 @@ from jointrisk.engine import OK
 from jointrisk.numeric import NumericEngine, engine
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, OUT_OF_RANGE, TOO_MANY_NODES
 from tests.numeric.helpers import assert_right
-from tests.reference.helpers import VISITS, WEIBULL, cohort_of, link, model_with, points_of
+from tests.reference.helpers import (
+    VISITS,
+    WEIBULL,
+    cohort_of,
+    constant,
+    link,
+    model_with,
+    points_of,
+)
 
 HORIZONS = np.array([2.0, 0.0, 0.5])
 AGE = {"covariates": {"age": {"type": "number"}}}
-
-
-def constant(rate):
-    return {"type": "constant", "rate": rate}
 
 
 def aged(cohort, *ages):

@@ -12,11 +12,11 @@ from jointrisk.numeric.rounding import TOO_STEEP
 from jointrisk.reference import ReferenceEngine
 from tests.numeric.helpers import assert_right, exactly
 from tests.reference.helpers import (
-    CONSTANT,
     VISITS,
     WEIBULL,
     cohort_of,
     competing,
+    constant,
     link,
     model_with,
     points_of,
@@ -24,10 +24,6 @@ from tests.reference.helpers import (
 
 ONE = {"random": "intercept", "covariance": [[4]], "fixed": {}}
 KNOWN = points_of([[0, 0]], [1], "survival")
-
-
-def constant(rate):
-    return CONSTANT | {"rate": rate}
 
 
 def averages(log_weight, functions, centre, sd):

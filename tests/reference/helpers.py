@@ -26,6 +26,10 @@ CONSTANT = {"type": "constant", "rate": 0.1}
 VISITS = [(0.0, 0.6), (1.0, 1.1)]
 
 
+def constant(rate):
+    return CONSTANT | {"rate": rate}
+
+
 def link(kind, alpha, **more):
     return {"marker": "y", "type": kind, "alpha": alpha, **more}
 

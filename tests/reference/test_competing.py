@@ -14,12 +14,12 @@ from jointrisk.reference.known_effects import incidences
 from jointrisk.reference.outer_rule import OuterPanel, outer_rule
 from jointrisk.reference.posterior_risk import Risks
 from tests.reference.helpers import (
-    CONSTANT,
     VISITS,
     WEIBULL,
     assert_holds,
     cohort_of,
     competing,
+    constant,
     entries,
     link,
     model_with,
@@ -33,10 +33,6 @@ from tests.reference.helpers import (
 ONE = {"random": "intercept", "covariance": [[1]], "fixed": {}}
 KNOWN = points_of([[0, 0]], [1], "survival")
 RIVALS = [segment_of([-1, 1], [0.5, 0.1], end=2), segment_of([0, -0.5], [-1, 0], end=2, event=1)]
-
-
-def constant(rate):
-    return CONSTANT | {"rate": rate}
 
 
 def total_at(segments, x, t):

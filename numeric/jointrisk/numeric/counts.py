@@ -48,6 +48,8 @@ def narrowing(centred: Sequence[Potential], radius: Floats, axes: int) -> Floats
     A term of variance v rises above its tangent by at least v x² / (2 + |x|) when its predictor
     moves by x. That limits |x| where the weight matters, and there it gives a quadratic.
     """
+    if not centred:
+        return np.ones((len(radius), axes))
     level = radius[:, None] ** 2 / 2
     bend = np.zeros((len(radius), axes, axes))
     for potential in centred:

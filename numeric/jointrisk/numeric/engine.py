@@ -86,11 +86,12 @@ class NumericEngine:
         joined = Attempt(*(np.stack(parts, axis=1)[..., 1 + position] for parts in arrays))
         cumulative, error = joined.value, absolute_error(joined.value, joined.error)
         survival = exponential(-cumulative.sum(1, keepdims=True), error.sum(1, keepdims=True))
-        worst = np.take_along_axis(joined.cause(), error.argmax(axis=1, keepdims=True), axis=1)
+        cause = joined.cause()
+        worst = np.take_along_axis(cause, error.argmax(axis=1, keepdims=True), axis=1)
         return Hazards(
             self._by_event(baselines),
             self._by_event(hazards),
-            judged(cumulative, error, self.rtol, cause=joined.cause()),
+            judged(cumulative, error, self.rtol, cause=cause),
             judged(*survival, self.rtol, cause=worst),
         )
 

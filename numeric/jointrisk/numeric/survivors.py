@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -96,6 +97,11 @@ class Survivors:
         least: Floats = np.where(self.at_risk(), risks, 1).min(axis=(1, 2), initial=1)
         return least
 
+    @cached_property
+    def furthest_drift(self) -> Floats:
+        """How far from the centre the u lie that make up each row's smallest risk."""
+        return drift(self.strength()[:, -1], self.least(self.central_risk()))
+
     def _ahead(self) -> Floats:
         return np.minimum(self._up_to_each_horizon(np.exp(self.log_mass)), LARGEST_EXPONENT)
 
@@ -140,8 +146,7 @@ def _centred(
 
 def about_mode(subjects: Subjects, found: Survivors) -> Subjects:
     """Return the rows with u in the place of z, and their rounding where the risks are made."""
-    shift = drift(found.strength()[:, -1], found.least(found.central_risk()))
-    reach = np.linalg.norm(found.centre, axis=1) + shift + 1
+    reach = np.linalg.norm(found.centre, axis=1) + found.furthest_drift + 1
     return replace(
         subjects,
         level=subjects.level_at(found.mode()),
@@ -158,7 +163,7 @@ def _adapted(
     target: float,
 ) -> Adapted:
     strength, centred = rough.strength(), about_mode(subjects, rough)
-    radius = _PROBE_RADIUS + drift(strength[:, -1], rough.least(rough.central_risk()))
+    radius = _PROBE_RADIUS + rough.furthest_drift
     steep = (np.abs(rough.direction).max(axis=2) > _FLAT).any(axis=0)
     arms = centred.loading[..., steep].swapaxes(1, 2) * radius[:, None, None]
     middle = centred.level[:, None]

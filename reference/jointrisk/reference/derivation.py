@@ -127,12 +127,12 @@ class Derivation:
         self, landmark: Expr = LANDMARK, horizon: Expr = HORIZON, event: str | None = None
     ) -> Expr:
         """Return the risk at a known b."""
-        hazard, start = self.hazard(event), _given(landmark)
+        own, start = _named(self.events, event, "event"), _given(landmark)
         if len(self.events) == 1:
             return formulas.conditional_risk(self._within(landmark, horizon))
         time = Dummy("v", positive=True)
         so_far, end = self._of_all(start, time), start + _given(horizon)
-        return formulas.incidence(hazard.xreplace({TIME: time}), so_far, time, start, end)
+        return formulas.incidence(own.hazard().xreplace({TIME: time}), so_far, time, start, end)
 
     def risk(
         self,

@@ -52,18 +52,19 @@ def tangent(
     before: Sequence[Segment], counts: Counts, point: Balls, slope_bounds: Balls, bits: int
 ) -> Tangent:
     rule = time_rule(substituted(before, point), 1 / slope_bounds, bits)
+    hazard = rule.total()
     powers = np.column_stack([np.ones(len(rule.weights), dtype=object), rule.slopes])
     sizes = balls([arb(1), *slope_bounds])
-    slack = plus_minus(rule.error * arb(2).exp() * rule.total())
+    slack = plus_minus(rule.error * arb(2).exp() * hazard)
     moments = product(powers.T * rule.weights, powers) + np.outer(sizes, sizes) * slack
     visits = counts.substituted(point)
     cumulants, means, variances = map(visits.cumulants, range(3))
     masses, directions = visits.as_hazard()
     return Tangent(
         point,
-        hazard=rule.total(),
-        load=rule.total() + sum(means + visits.observed),
-        objective=rule.total() + sum(cumulants) + point @ (point / 2 + visits.tilt()),
+        hazard=hazard,
+        load=hazard + sum(means + visits.observed),
+        objective=hazard + sum(cumulants) + point @ (point / 2 + visits.tilt()),
         gradient=point + moments[0, 1:] + (means - visits.observed) @ visits.directions,
         curvature=moments[1:, 1:] + product(visits.directions.T * variances, visits.directions),
         stiffness=moments[1:, 1:].diagonal() + masses @ (directions * directions),

@@ -100,11 +100,8 @@ class Panel:
 
     def largest_hazard(self, radius: arb) -> arb:
         """Bound |h| over |u| ≤ radius, on a panel that is not weighted."""
-        rate, shape, (level, swing) = (
-            self._segment.rate,
-            self._segment.shape,
-            self._level_and_swing(),
-        )
+        rate, shape = self._segment.rate, self._segment.shape
+        level, swing = self._level_and_swing()
         power = arb(self.series.middle) ** (shape - 1)
         bound: arb = rate * shape * power * (level + swing + self.spread(radius)).exp()
         return bound
