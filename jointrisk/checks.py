@@ -94,5 +94,5 @@ def require_baseline(
             continue
         raise InputError(
             f"{source}: events[{index}].baseline: is needed at time {needed}, {side}; "
-            f'set `{rule}` to "constant" or "polynomial" to extend it'
+            f'set `{rule}` to "constant", "linear" or "polynomial" to extend it'
         )

@@ -6,17 +6,26 @@ import typer
 
 from jointrisk.cli.audit import audit
 from jointrisk.cli.conformance import add_conformance_commands
+from jointrisk.cli.derive import derive
 from jointrisk.cli.example import example
+from jointrisk.cli.explain import explain
 from jointrisk.cli.predict import predict
+from jointrisk.cli.r_fits import import_, peer
+from jointrisk.cli.recheck import recheck
 from jointrisk.cli.running import run
 from jointrisk.cli.schema import schema
 from jointrisk.cli.validate import validate
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(predict)
+app.command()(explain)
+app.command()(derive)
+app.command("import")(import_)
+app.command()(peer)
 app.command()(audit)
 add_conformance_commands(app)
 app.command()(validate)
+app.command()(recheck)
 app.command()(example)
 app.command()(schema)
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Option
 
-from jointrisk.cli.output import opened_output
 from jointrisk.cli.predict import predict
 from jointrisk.cli.running import say
 from jointrisk.errors import InputError
 from jointrisk.example import CREDIT, FILES, MODEL, PATIENTS
+from jointrisk.files import opened_output
 
 LANDMARK, HORIZONS = "5", "1,2,5"
 

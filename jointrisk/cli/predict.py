@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.output import opened_output
 from jointrisk.cli.printing import Format, print_results
 from jointrisk.errors import OptionError
+from jointrisk.files import opened_output
 
 
 def predict(

@@ -1,5 +1,6 @@
 """Baseline hazards h0(t). Each engine works out their values for itself."""
 
+from decimal import localcontext
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,6 +14,7 @@ from jointrisk.model.fields import (
     Number,
     Part,
     Positive,
+    as_written,
     require_count,
 )
 
@@ -53,15 +55,22 @@ class PiecewiseConstant(Part):
         return self
 
 
+Extension = Literal["constant", "linear", "polynomial"]
+
+
 class LogBSpline(Part):
-    """log h0(t) is a sum of B-splines on its span; `below` and `above` extend it."""
+    """log h0(t) is a sum of B-splines on its span; `below` and `above` extend it.
+
+    On the scale "log_time" they are B-splines of log t, whose knots are the logs of these times.
+    """
 
     type: Literal["log_bspline"] = "log_bspline"
     knot_vector: Knots
     degree: DegreeFromZero
     coefficients: Many[Number]
-    below: Literal["constant", "polynomial"] | None = None
-    above: Literal["constant", "polynomial"] | None = None
+    below: Extension | None = None
+    above: Extension | None = None
+    scale: Literal["time", "log_time"] = "time"
 
     @property
     def span(self) -> tuple[float, float]:
@@ -77,7 +86,29 @@ class LogBSpline(Part):
                 "give the whole vector, repeated end knots included"
             )
         require_count("coefficients", self.coefficients, count, "knots - degree - 1")
+        if self.scale == "log_time":
+            self._check_near_zero()
         return self
+
+    def _check_near_zero(self) -> None:
+        """A line in log t is a power of t, which has to be integrable from 0."""
+        if (first := self.knot_vector[0]) <= 0:
+            raise ValueError("knot_vector: must be positive times, not their logs, for log_time")
+        if self.below == "polynomial":
+            raise ValueError('below: log t has no end at time 0; use "constant" or "linear"')
+        if self.below != "linear" or not self.degree:
+            return
+        if self.knot_vector.count(first) != self.degree + 1:
+            raise ValueError(f'below: "linear" needs the first knot {self.degree + 1} times over')
+        with localcontext(prec=40):
+            start, following = map(as_written, self.coefficients[:2])
+            run = (as_written(self.knot_vector[self.degree + 1]) / as_written(first)).ln()
+            power = self.degree * (following - start) / run
+        if power <= -1:
+            raise ValueError(
+                f'below: "linear" makes h0 the power {float(power):.4g} of t, whose integral from '
+                '0 is infinite; use "constant"'
+            )
 
 
 Baseline = Annotated[

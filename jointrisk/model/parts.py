@@ -79,13 +79,23 @@ AssociationType = Literal["value", "slope", "cumulative", "average"]
 
 
 class Association(Part):
-    """alpha times a feature of a marker's trajectory, taken at max(t - lag, 0)."""
+    """alpha times a feature of a marker's trajectory, taken at max(t - lag, 0).
+
+    With a window, an integral or an average reaches back that far from there, but not past 0.
+    """
 
     marker: str
     type: AssociationType
     alpha: Many[Number]
     by: str = "intercept"
     lag: NonNegative = 0.0
+    window: Positive | None = None
+
+    @model_validator(mode="after")
+    def _window_fits_type(self) -> Self:
+        if self.window is not None and self.type not in ("cumulative", "average"):
+            raise ValueError(f"window: fits cumulative and average, not {self.type}")
+        return self
 
 
 class Event(Part):

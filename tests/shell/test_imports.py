@@ -7,21 +7,24 @@ import sys
 import jointrisk
 from tests.shell.support import ROOT
 
-SHARED = {"errors", "model", "cohort", "engine"}
+SHARED = {"errors", "model", "cohort", "engine", "strata"}
 ENGINES = {"numeric", "reference"}
-BELOW_VALIDATION = {*SHARED, *ENGINES, "tables", "checks", "text", "example"}
+PLUMBING = {"tables", "checks", "text", "example", "files", "draws", "running"}
+BELOW_VALIDATION = {*SHARED, *ENGINES, *PLUMBING}
 MAY_IMPORT = {
     "errors": set(),
     "text": set(),
     "example": set(),
     "model": {"errors"},
-    **dict.fromkeys(["cohort", "engine", "checks", *ENGINES], SHARED),
-    "tables": {*SHARED, "text"},
+    **dict.fromkeys(["cohort", "engine", "strata", "checks", *ENGINES], SHARED),
+    "files": {"errors"},
+    "tables": {*SHARED, "text", "files"},
+    **dict.fromkeys(["draws", "running", "rfits"], BELOW_VALIDATION),
     "validation": BELOW_VALIDATION,
-    "api": {*BELOW_VALIDATION, "validation"},
+    "api": {*BELOW_VALIDATION, "validation", "rfits"},
     "testing": {*BELOW_VALIDATION, "validation"},
-    "cli": {*BELOW_VALIDATION, "validation", "api", "testing"},
-    "__init__": {"errors", "model", "api"},
+    "cli": {*BELOW_VALIDATION, "validation", "api", "testing", "rfits"},
+    "__init__": {"errors", "model", "tables", "api"},
     "__main__": {"cli"},
 }
 
@@ -45,7 +48,7 @@ def test_imports_run_one_way():
             part = file.relative_to(folder).parts[0].removesuffix(".py")
             assert set(parts_imported(file)) <= {part, *MAY_IMPORT[part]}, file
             seen.add(part)
-    assert seen == set(MAY_IMPORT)
+    assert seen >= set(MAY_IMPORT) - {"strata", "draws", "running", "rfits"}
 
 
 def test_help_loads_no_numerical_library_and_the_numeric_path_no_sympy():

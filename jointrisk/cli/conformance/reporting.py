@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
-from jointrisk.cli.output import opened_output
 from jointrisk.cli.running import Status
 from jointrisk.errors import InputError
+from jointrisk.files import opened_output
 
 if TYPE_CHECKING:
     from jointrisk.testing import Report

@@ -1,0 +1,6 @@
+"""jointrisk derive"""
+
+
+def derive() -> None:
+    """Not written yet."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""jointrisk explain"""
+
+
+def explain() -> None:
+    """Not written yet."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""jointrisk recheck"""
+
+
+def recheck() -> None:
+    """Not written yet."""
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""A table, and how to read it."""
+
+
+class TableFile:
+    """Not written yet."""
