@@ -95,3 +95,51 @@ def test_the_order_follows_the_target_and_its_error_is_measured(target, most_nod
     assert time.rule.edges.tolist() == [0, most_nodes]
     assert true <= (time.quadrature_error + time.rounding_error).item() <= 3 * true + 1e-14
     assert time.unresolved.item() == 0
+
+
+@pytest.mark.parametrize("lag", [0, 0.7])
+@pytest.mark.parametrize("window", [0.25, 1, 1.5, 10])
+@pytest.mark.parametrize("kind", ["cumulative", "average"])
+def test_a_window_reaches_back_from_the_lagged_time(kind, window, lag):
+    bases = {"bend": {"type": "linear_spline", "knots": [1]}}
+    association = link(kind, 0.5, lag=lag, window=window)
+    model = model_with(association, fixed={"intercept": 1, "bend": 2}, bases=bases)
+    w, delay = exactly(window), exactly(lag)
+
+    def hazard(t):
+        x = max(t - delay, 0)
+        start = max(x - w, 0)
+        area = x - start + max(x - 1, 0) ** 2 - max(start - 1, 0) ** 2
+        return mpmath.exp((area if kind == "cumulative" else area / (x - start) if x else 1) / 2)
+
+    cuts = sorted({0, 4, *(delay + x for x in (0, 1, w, 1 + w) if delay + x < 4)})
+    assert_right(cumulative(model, 4), [mpmath.quad(hazard, cuts) / 10])
+
+
+@pytest.mark.parametrize("above", ["constant", "linear", "polynomial"])
+@pytest.mark.parametrize("below", ["constant", "linear"])
+@pytest.mark.parametrize(("scale", "first"), [("time", 0.5), ("log_time", 0.5), ("log_time", 1e-8)])
+def test_a_quadratic_baseline_and_its_extensions(scale, first, below, above):
+    baseline = {
+        "type": "log_bspline",
+        "knot_vector": [first] * 3 + [2] * 3,
+        "degree": 2,
+        "coefficients": [-1, -1.5, -0.5],
+    }
+    model = model_with(baseline=baseline | {"scale": scale, "below": below, "above": above})
+    to_scale = mpmath.log if scale == "log_time" else mpmath.mpf
+    start, terms = exactly(first), {"constant": 0, "linear": 1, "polynomial": 2}
+
+    def hazard(t):
+        x = (to_scale(t) - to_scale(start)) / (to_scale(2) - to_scale(start))
+        end, order = (0, terms[below]) if x < 0 else (1, terms[above]) if x > 1 else (0, 2)
+        taylor = [-1 - end + 1.5 * end**2, -1 + 3 * end, 1.5][: order + 1]
+        return mpmath.exp(mpmath.polyval(taylor[::-1], x - end))
+
+    times = [first / 2, 1, 3]
+    found = NumericEngine(model).hazards(cohort_of(0), ZERO, np.array(times))
+    assert_right(found.hazard, [hazard(exactly(t)) for t in times])
+    logs = [[x for x in (start / 4, start, 2) if x < t] + [exactly(t)] for t in times]
+    cuts = [[-400, -100, -40, *map(mpmath.log, each)] for each in logs]
+    truths = [mpmath.quad(lambda u: hazard(mpmath.exp(u)) * mpmath.exp(u), c) for c in cuts]
+    assert_right(found.cumulative_hazard, truths)

@@ -1,5 +1,6 @@
 """The events' log hazards, and the rows of patients or points that they are applied to."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -9,13 +10,13 @@ import numpy as np
 from jointrisk.cohort import Floats, Indices
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine, rounded
-from jointrisk.numeric.piecewise import Piecewise, common_starts
+from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, common_starts
 from jointrisk.numeric.terms import Role, Terms, collected, relative_hazard_terms
 from jointrisk.numeric.time_functions import BaselineForm, baseline_form
 
 
 class LogHazard(Affine):
-    """log h(t | b) = the affine function + (shape - 1) log t, on the active pieces."""
+    """log h(t | b) = the affine function + a polynomial in log t, on the active pieces."""
 
     def __init__(self, baseline: BaselineForm, terms: Terms) -> None:
         super().__init__(terms)
@@ -25,15 +26,35 @@ class LogHazard(Affine):
         self.active = np.array([any(piece) for piece in baseline.active.on(self.exact_starts)])
         self.singularity_distance = self.pole_distance.min(axis=1)
         """How far before each piece's start the hazard stops being analytic."""
-        if self.power:
-            self.singularity_distance = np.minimum(self.singularity_distance, self.float_starts)
+        later = [start for start, _ in baseline.logarithmic]
+        pieces = [(ONE, (ZERO, baseline.shape - 1)), *baseline.logarithmic]
+        own = [pieces[bisect_right(later, start)] for start in self.exact_starts]
+        self._origins = np.array([rounded(origin) for origin, _ in own])
+        self._log_powers = np.zeros((len(own), max(len(powers) for _, powers in own) - 1))
+        for row, (_, powers) in zip(self._log_powers, own, strict=True):
+            row[: len(powers) - 1] = [rounded(each) for each in powers[1:]]
+        self._with_log = np.asarray(self._log_powers.any(axis=1))
+        self.logarithmic = bool(self._with_log.any())
+        from_zero = np.where(self._with_log, self.float_starts, np.inf)
+        self.singularity_distance = np.minimum(self.singularity_distance, from_zero)
 
-    def power_part(self, times: Floats) -> tuple[Floats, Floats]:
-        """Return (shape - 1) log t, and what its rounding error is proportional to."""
-        if not self.power:
-            return np.zeros_like(times), np.zeros_like(times)
-        part = self.power * np.log(times)
-        return part, np.abs(part) + abs(self.power)
+    def log_time_part(self, piece: Indices, times: Floats) -> Floats:
+        """Return the polynomial in log t. `times` has one more axis than `piece`."""
+        part, logs = np.zeros(times.shape), self._logs(piece, times)
+        for coefficients in self._log_powers.T[::-1]:
+            part = (part + coefficients[piece][..., None]) * logs
+        return part
+
+    def log_time_size(self, piece: Indices, times: Floats) -> Floats:
+        """Return what its rounding error is proportional to, that of the times included."""
+        size, logs = np.zeros(times.shape), np.abs(self._logs(piece, times))
+        for lower, coefficients in enumerate(np.abs(self._log_powers.T)):
+            size += (lower + 1) * coefficients[piece][..., None] * logs**lower * (logs + 1)
+        return size
+
+    def _logs(self, piece: Indices, times: Floats) -> Floats:
+        ratios = times / self._origins[piece][..., None]
+        return np.log(np.where(self._with_log[piece][..., None], ratios, 1))
 
 
 def log_hazards(model: Model, events: Sequence[Event]) -> list[LogHazard]:

@@ -124,9 +124,10 @@ class Panels:
         nodes, log_weights = _joined_rules(orders, ONE)
         offset = self.offset[..., None] + self.width[..., None] * nodes
         log_weights = log_weights + np.log(width)
-        if hazard.power:
-            log_weights += hazard.power_part(start + self.offset[..., None] + width * nodes)[0]
-            if (from_zero := self.from_singularity).any():
+        if hazard.logarithmic:
+            times = start + self.offset[..., None] + width * nodes
+            log_weights += hazard.log_time_part(self.piece, times)
+            if hazard.power and (from_zero := self.from_singularity).any():
                 nodes, own_weights = _joined_rules(orders, hazard.exact_shape)
                 offset[from_zero] = width[from_zero] * nodes
                 log_weights[from_zero] = own_weights + hazard.shape * np.log(width[from_zero])
@@ -137,7 +138,9 @@ class Panels:
         ends = np.stack([self.offset, self.offset + self.width], axis=-1)
         width = np.where(self.width > 0, self.width, 1)
         last_time = self.hazard.float_starts[self.piece] + self.offset + width
-        weight_size = np.abs(np.log(width)) + self.hazard.power_part(last_time)[1]
+        weight_size = np.abs(np.log(width))
+        if self.hazard.logarithmic:
+            weight_size += self.hazard.log_time_size(self.piece, last_time[..., None])[..., 0]
         size = (self.hazard.sizes(self.piece, ends).max(axis=2) @ level_size[..., None])[..., 0]
         noise: Floats = MEAN_NOISE * (size + weight_size + 2)
         return noise

@@ -20,9 +20,11 @@ def values_at(
 def hazards_at(hazard: LogHazard, level: Floats, times: Floats) -> tuple[Floats, Floats]:
     """Return the hazard as (row, time), and its error."""
     exponent, size = values_at(hazard, level, np.abs(level), times)
-    power_part, power_size = hazard.power_part(times)
-    value, error = exponential(exponent + power_part, NOISE * (size + power_size))
-    inactive = ~hazard.active[hazard.locate(times)[0]]
+    piece = hazard.locate(times)[0]
+    exponent += hazard.log_time_part(piece, times[:, None])[:, 0]
+    size += hazard.log_time_size(piece, times[:, None])[:, 0]
+    value, error = exponential(exponent, NOISE * size)
+    inactive = ~hazard.active[piece]
     power_at_zero = (times == 0) & bool(hazard.power)
     value[:, inactive] = 0
     value[:, power_at_zero] = 0 if hazard.power > 0 else np.inf

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import mul
 from typing import NamedTuple, assert_never
 
-from jointrisk.model import AssociationType, Column, Event, Factor, Model
+from jointrisk.model import Association, AssociationType, Column, Event, Factor, Model
 from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, exact
 from jointrisk.numeric.time_functions import basis_columns
 
@@ -75,12 +75,28 @@ def _averaged(role: Role, function: Piecewise) -> Iterator[tuple[Role, Piecewise
         yield role._replace(pole=ZERO), Piecewise(function.starts, ((), *later))
 
 
+def _associated(model: Model, association: Association) -> Terms:
+    """Return what alpha multiplies, before the lag."""
+    whole = feature_terms(model, association.marker, association.type)
+    if association.window is None:
+        return whole
+    # Until the window is full, it reaches back to 0 as if there were none.
+    window = exact(association.window)
+    early = Piecewise((ZERO, window), ((ONE,), ()))
+    late = Piecewise((ZERO, window), ((), (1 / window if association.type == "average" else ONE,)))
+    integrals = feature_terms(model, association.marker, "cumulative").items()
+    return collected(
+        [(role, function * early) for role, function in whole.items()]
+        + [(role, (f + f.delayed(window).scaled(-ONE)) * late) for role, f in integrals]
+    )
+
+
 def relative_hazard_terms(model: Model, event: Event) -> list[tuple[Role, Piecewise]]:
     """Return log h - log h0."""
     terms = _fixed(model, model.weighted_columns(event.coefficients))
     for association in event.associations:
         lag = exact(association.lag)
-        for role, function in feature_terms(model, association.marker, association.type).items():
+        for role, function in _associated(model, association).items():
             pole = None if role.pole is None else lag
             for by, alpha in model.weighted_columns({association.by: association.alpha}):
                 covariates = tuple(sorted(role.covariates + by.covariates))

@@ -23,8 +23,11 @@ from jointrisk.model import (
     Weibull,
     as_written,
 )
-from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, exact
+from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, Powers, add, exact
 from jointrisk.numeric.splines import Splines, natural_coefficients
+
+# Without a rule only the closed span is ever asked for, and any rule serves it.
+_TAYLOR_TERMS = {None: 1, "constant": 1, "linear": 2, "polynomial": None}
 
 
 def _all_exact(numbers: tuple[float, ...]) -> list[Fraction]:
@@ -64,15 +67,33 @@ def basis_columns(basis: Basis) -> list[Piecewise]:
 
 @dataclass(frozen=True)
 class BaselineForm:
-    """h0(t) = exp(log_part(t)) * t^(shape - 1), or 0 on the pieces where `active` is empty."""
+    """log h0(t) = log_part(t) + a polynomial in log t. h0 is 0 where `active` is empty."""
 
     log_part: Piecewise
     shape: Fraction = ONE
+    """Until the first of the logarithmic pieces, that polynomial is (shape - 1) log t."""
+    logarithmic: tuple[tuple[Fraction, Powers], ...] = ()
+    """Where each later piece starts, and its polynomial in log(t / start)."""
     active: Piecewise = field(default=Piecewise.polynomial(ONE))
 
 
 def _log(number: float) -> Fraction:
     return Fraction(as_written(number).ln(Context(prec=40)))
+
+
+def _in_log_time(baseline: LogBSpline) -> BaselineForm:
+    splines = Splines([_log(knot) for knot in baseline.knot_vector], baseline.degree)
+    first, *inside, last = splines.pieces(_all_exact(baseline.coefficients))
+    pieces = [*inside, last[: _TAYLOR_TERMS[baseline.above]]]
+    begin, end = baseline.span
+    starts = sorted({exact(knot) for knot in baseline.knot_vector if begin <= knot <= end})
+    level, power, *_ = add(first[: _TAYLOR_TERMS[baseline.below]], (ZERO, ZERO))
+    levels = [(level - power * _log(begin),), *(piece[:1] for piece in pieces)]
+    return BaselineForm(
+        Piecewise((ZERO, *starts), tuple(levels)),
+        1 + power,
+        tuple((start, (ZERO, *piece[1:])) for start, piece in zip(starts, pieces, strict=True)),
+    )
 
 
 def baseline_form(baseline: Baseline) -> BaselineForm:
@@ -90,12 +111,11 @@ def baseline_form(baseline: Baseline) -> BaselineForm:
                 Piecewise.from_breaks(breaks, [(_log(rate),) if rate else () for rate in rates]),
                 active=Piecewise.from_breaks(breaks, [(ONE,) if rate else () for rate in rates]),
             )
+        case LogBSpline(scale="log_time"):
+            return _in_log_time(baseline)
         case LogBSpline():
             splines = Splines(_all_exact(baseline.knot_vector), baseline.degree)
-            # Without a rule only the closed span is ever asked for, and either way serves it.
-            kept = (
-                None if rule == "polynomial" else 1 for rule in (baseline.below, baseline.above)
-            )
+            kept = (_TAYLOR_TERMS[rule] for rule in (baseline.below, baseline.above))
             return BaselineForm(splines.function(_all_exact(baseline.coefficients), *kept))
         case _:
             assert_never(baseline)
