@@ -1,5 +1,6 @@
-"""Output files that appear whole or not at all, and never in the place of an input."""
+"""Reading a text file, and writing files that appear whole and never in an input's place."""
 
+import io
 import os
 import shutil
 import sys
@@ -10,6 +11,21 @@ from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from jointrisk.errors import InputError
+
+
+def read_text(path: Path, most_bytes: int | None = None) -> str:
+    """Return the text of a UTF-8 file, without any byte-order mark."""
+    try:
+        with path.open("rb") as file:
+            # A pipe does not know its size, so the limit is on what is read.
+            content = file.read(-1 if most_bytes is None else most_bytes + 1)
+        if most_bytes is not None and len(content) > most_bytes:
+            raise InputError(f"{path}: is larger than the limit of {most_bytes:,} bytes")
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
 
 
 @contextmanager

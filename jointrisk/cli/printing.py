@@ -5,8 +5,10 @@ import json
 from collections.abc import Callable, Iterator
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context, Decimal
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from jointrisk.errors import OptionError
 from jointrisk.text import guard_formula, printable
 
 if TYPE_CHECKING:
@@ -23,10 +25,22 @@ class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+    PARQUET = "parquet"
+
+
+def format_of(output: Path | None) -> Format:
+    """Return the format that the name of an output file asks for."""
+    suffix = output.suffix.lower() if output else ""
+    return next((each for each in Format if suffix == f".{each}"), Format.TABLE)
 
 
 def print_results(results: "pd.DataFrame", format_: Format, stream: TextIO) -> None:
-    printers = {Format.TABLE: _print_table, Format.CSV: _print_csv, Format.JSON: _print_json}
+    printers = {
+        Format.TABLE: _print_table,
+        Format.CSV: _print_csv,
+        Format.JSON: _print_json,
+        Format.PARQUET: _write_parquet,
+    }
     printers[format_](results, stream)
 
 
@@ -89,3 +103,12 @@ def _print_json(results: "pd.DataFrame", stream: TextIO) -> None:
     for index, row in enumerate(_rows(results, json.dumps, number)):
         stream.write(f"{',' * bool(index)}\n  {{{', '.join(map(str.__add__, keys, row))}}}")
     stream.write("\n]\n")
+
+
+def _write_parquet(results: "pd.DataFrame", stream: TextIO) -> None:
+    if stream.isatty():
+        raise OptionError("format", "parquet is not text; name a file with --output")
+    # No type of Parquet holds all the reference's digits, so they go as text.
+    exact = [name for name in results.columns if isinstance(results[name].iloc[0], Decimal)]
+    spelt = results.assign(**{name: results[name].map(_in_full) for name in exact})
+    spelt.to_parquet(stream.buffer, index=False)

@@ -13,28 +13,34 @@ import numpy as np
 
 from jointrisk.errors import InputError
 from jointrisk.tables.decimal_marks import with_decimal_points
-from jointrisk.tables.table import TEXT, Cells, Layout, Table, as_number
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.source import TableFile
+from jointrisk.tables.table import TEXT, Cells, Table, as_number
 
 DELIMITERS = (",", ";", "\t")
 MAX_TITLE_LINES = 100
 ROWS_AT_ONCE = 2_000
 
 
-def read_delimited(path: str, layout: Layout) -> Table:
+def read_delimited(path: str, how: TableFile, layout: Layout) -> Table:
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            return _table(path, file, layout)
+        with open(path, encoding=how.encoding, newline="") as file:
+            return _table(path, file, how, layout)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text; save it as CSV in UTF-8") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path}: is not {how.encoding.upper()} text; save it as CSV in UTF-8, or name its "
+            f"encoding, as in {how.option('encoding', 'cp1252')}"
+        ) from None
 
 
-def _table(path: str, file: Iterable[str], layout: Layout) -> Table:
+def _table(path: str, file: Iterable[str], how: TableFile, layout: Layout) -> Table:
     top = list(islice(file, MAX_TITLE_LINES + 1))
-    titles, delimiter = _find_header(path, top, layout)
+    top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]
+    titles, delimiter = _find_header(path, top, how, layout)
     header = _split(top[titles], delimiter)
-    positions = layout.positions(header, f"{path}: line {titles + 1}")
+    positions = layout.positions(header, how, f"{path}: line {titles + 1}")
     _check_titles(path, top[:titles], delimiter, len(header))
 
     lines = array("q")
@@ -47,8 +53,8 @@ def _table(path: str, file: Iterable[str], layout: Layout) -> Table:
     if not lines:
         raise InputError(f"{path}: has no rows below the header on line {titles + 1}")
     columns = {name: np.concatenate(parts.pop(name)) for name in positions}
-    table = Table(path, header, columns, lambda row: f"line {lines[row]}")
-    return with_decimal_points(table, [n for n in layout.numbers if n in columns], delimiter)
+    table = Table(path, header, columns, lambda row: f"line {lines[row]}", positions, how)
+    return with_decimal_points(table, list(filter(layout.is_number, columns)), delimiter)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -58,11 +64,11 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _find_header(path: str, top: Sequence[str], layout: Layout) -> tuple[int, str]:
+def _find_header(path: str, top: Sequence[str], how: TableFile, layout: Layout) -> tuple[int, str]:
     """Return the first line, and its delimiter, that names the most of the columns wanted."""
 
     def columns_named(choice: tuple[int, str]) -> int:
-        return sum(map(bool, layout.matches(_split(top[choice[0]], choice[1])).values()))
+        return sum(map(bool, layout.matches(_split(top[choice[0]], choice[1]), how).values()))
 
     choices = [(at, mark) for at, line in enumerate(top) if line.strip() for mark in DELIMITERS]
     if not choices:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from jointrisk.cohort import Floats, Given, Indices, Points
 from jointrisk.errors import InputError
 from jointrisk.model import Model
-from jointrisk.tables.reading import TableSource, read_table
-from jointrisk.tables.table import Layout, Table
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.reading import read_table
+from jointrisk.tables.source import TableSource
+from jointrisk.tables.table import Table
 
 LIKE_A_WEIGHT = re.compile(r"weight|prob|^(p|w|wt|wts|wgt|lw|log_?w|mass|freq|count)$")
 
@@ -68,7 +70,9 @@ def read_effects(model: Model, source: TableSource, argument: str = "effects") -
 
 def _check_other_columns(table: Table, names: list[str]) -> None:
     """Refuse the columns that would change the answer if they were ignored by mistake."""
-    for column in table.header:
+    for at, column in enumerate(table.header):
+        if at in table.positions.values():
+            continue
         name, place = column.casefold(), f"{table.source}: column {column!r}"
         if re.fullmatch(r"b\d+", name) and name not in names:
             raise InputError(

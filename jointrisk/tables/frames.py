@@ -4,14 +4,17 @@ import numpy as np
 import pandas as pd
 
 from jointrisk.errors import InputError
-from jointrisk.tables.table import TEXT, Cells, Layout, Table, spelt
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.source import TableFile
+from jointrisk.tables.table import TEXT, Cells, Table, spelt
 
 
-def read_frame(frame: pd.DataFrame, layout: Layout, source: str) -> Table:
+def read_frame(frame: pd.DataFrame, file: TableFile, layout: Layout, source: str) -> Table:
     header = [str(name).strip() for name in frame.columns]
+    positions = layout.positions(header, file, source)
     columns = {
         name: _cells(frame[frame.columns[at]], f"{source}: column {name!r}")
-        for name, at in layout.positions(header, source).items()
+        for name, at in positions.items()
     }
     rows = np.arange(len(frame))
     # A spreadsheet's empty rows arrive as rows of NaN; one column tells whether to look for them.
@@ -20,7 +23,9 @@ def read_frame(frame: pd.DataFrame, layout: Layout, source: str) -> Table:
         columns = {name: cells[rows] for name, cells in columns.items()}
     if not len(rows):
         raise InputError(f"{source}: has no rows")
-    return Table(source, header, columns, lambda row: f"row {frame.index[rows[row]]}")
+    return Table(
+        source, header, columns, lambda row: f"row {frame.index[rows[row]]}", positions, file
+    )
 
 
 def _cells(column: pd.Series, place: str) -> Cells:

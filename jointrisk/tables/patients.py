@@ -10,8 +10,10 @@ from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.errors import InputError, InputWarning, OptionError
 from jointrisk.model import CategoryCovariate, Marker, Model
 from jointrisk.tables.effects import EffectTable
-from jointrisk.tables.reading import TableSource, read_table
-from jointrisk.tables.table import Layout, Table
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.reading import read_table
+from jointrisk.tables.source import TableSource
+from jointrisk.tables.table import Table
 
 Cell = TypeVar("Cell", bound=np.generic)
 
@@ -83,7 +85,11 @@ def _layout(model: Model, landmark: float | str, measured: list[str]) -> Layout:
     categories = [n for n, kind in model.covariates.items() if isinstance(kind, CategoryCovariate)]
     numbers = [name for name in model.covariates if name not in categories]
     own_landmark = [landmark] if isinstance(landmark, str) else []
-    return Layout(["id", *categories], [*measured, *numbers, *own_landmark])
+    return Layout(
+        ["id", *categories],
+        [*measured, *numbers, *own_landmark],
+        unread=["time", *(marker.name for marker in model.markers)],
+    )
 
 
 def _baseline(

@@ -1,26 +1,22 @@
 """One way in for every kind of table."""
 
 import os
-from typing import TypeGuard
 
 import pandas as pd
 
-from jointrisk.errors import OptionError
 from jointrisk.tables.delimited import read_delimited
 from jointrisk.tables.frames import read_frame
-from jointrisk.tables.table import Layout, Table
-
-TableSource = pd.DataFrame | str | os.PathLike[str]
-
-
-def is_table(source: object) -> TypeGuard[TableSource]:
-    return isinstance(source, pd.DataFrame | str | os.PathLike)
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.source import TableSource, as_table_file
+from jointrisk.tables.table import Table
 
 
 def read_table(source: TableSource, layout: Layout, argument: str) -> Table:
     """Read the layout's columns. Messages call a file by its path and a frame by `argument`."""
-    if not is_table(source):
-        raise OptionError(argument, f"is a {type(source).__name__}; give a data frame or a path")
-    if isinstance(source, pd.DataFrame):
-        return read_frame(source, layout, argument)
-    return read_delimited(os.fspath(source), layout)
+    file = as_table_file(source, argument)
+    if isinstance(file.source, pd.DataFrame):
+        layout.check_renamed(file, argument)
+        return read_frame(file.source, file, layout, argument)
+    path = os.fspath(file.source)
+    layout.check_renamed(file, path)
+    return read_delimited(path, file, layout)

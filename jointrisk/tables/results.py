@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.model import Model
+from jointrisk.tables.layout import Layout
 from jointrisk.tables.printed_digits import rounding_of
-from jointrisk.tables.reading import TableSource, read_table
-from jointrisk.tables.table import IS_MISSING, Layout, Table, as_number
+from jointrisk.tables.reading import read_table
+from jointrisk.tables.source import TableSource
+from jointrisk.tables.table import IS_MISSING, Table, as_number
 from jointrisk.text import guard_formula, unguard_formula
 
 _FAILED = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|\.[a-z_]|#.+", re.I)

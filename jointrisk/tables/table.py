@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning, suggestion
+from jointrisk.tables.source import TableFile
 
 MISSING = ("", "NA", ".")
 IS_MISSING = "is missing; every row needs a value here"
@@ -19,47 +20,6 @@ TEXT = np.dtypes.StringDType()
 
 Cells = NDArray[Any]
 """Text without outer spaces or, from a data frame, numbers."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The columns to read. All others are ignored."""
-
-    labels: Sequence[str]
-    numbers: Sequence[str] = ()
-    optional: Sequence[str] = ()
-    """Those of the labels and numbers that may be absent."""
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.labels, *self.numbers]))
-
-    def matches(self, header: Sequence[str]) -> dict[str, list[int]]:
-        """Find each name's positions: as it is spelt or, failing that, in any case."""
-        names = self.names
-        return {
-            name: [at for at, cell in enumerate(header) if cell == name]
-            or [
-                at
-                for at, cell in enumerate(header)
-                if cell.casefold() == name.casefold() and cell not in names
-            ]
-            for name in names
-        }
-
-    def positions(self, header: Sequence[str], place: str) -> dict[str, int]:
-        matches = self.matches(header)
-        for name, found in matches.items():
-            if len(found) > 1:
-                raise InputError(
-                    f"{place}: column {name!r} is repeated, as columns {found[0] + 1} and "
-                    f"{found[1] + 1}; keep one"
-                )
-            if not found and name not in self.optional:
-                shown = ", ".join(f"{cell!r:.40}" for cell in header[:12])
-                more = ", ..." * (len(header) > 12)
-                raise InputError(f"{place}: no column {name!r} among {shown or 'none'}{more}")
-        return {name: found[0] for name, found in matches.items() if found}
 
 
 @dataclass(frozen=True)
@@ -72,9 +32,14 @@ class Table:
     columns: Mapping[str, Cells]
     place: Callable[[int], str]
     """Says where a row is, in the user's terms: "line 7" of a file, "row 5" of a frame."""
+    positions: Mapping[str, int]
+    """Where each of the columns is in the header."""
+    file: TableFile
 
     def fail(self, row: int | np.integer[Any], column: str, cause: str) -> NoReturn:
-        raise InputError(f"{self.source}: {self.place(int(row))}, column {column!r}: {cause}")
+        own = self.header[self.positions[column]]
+        name = column if own.casefold() == column.casefold() else own
+        raise InputError(f"{self.source}: {self.place(int(row))}, column {name!r}: {cause}")
 
     def refuse(self, wrong: NDArray[np.bool_], column: str, cause: str) -> None:
         """Fail at the first wrong row, if any. "{}" in the cause stands for its cell."""
@@ -97,6 +62,8 @@ class Table:
         values = (
             self._parsed(column, cells) if cells.dtype.kind == "T" else cells.astype(np.float64)
         )
+        for code in self.file.missing:
+            values[values == as_number(str(code).replace(",", "."))] = np.nan
         self.refuse(np.isinf(values), column, "{} is not a finite number")
         return values + 0.0  # -0.0 would tie with 0.0 in a sort and yet have other bits
 
@@ -152,7 +119,7 @@ class Table:
         return np.array(positions, dtype=np.intp)[codes]
 
     def _parsed(self, column: str, cells: Cells) -> Floats:
-        present = np.logical_and.reduce([cells != mark for mark in MISSING])
+        present = np.logical_and.reduce([cells != mark for mark in (*MISSING, *self.file.missing)])
         values = np.full(len(cells), np.nan)
         try:
             np.copyto(values, cells, casting="unsafe", where=present)

@@ -1,0 +1,98 @@
+"""The columns that a reader wants, and where a header has them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from jointrisk.errors import InputError, suggestion
+from jointrisk.tables.source import TableFile
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns to read. All others are ignored."""
+
+    labels: Sequence[str]
+    numbers: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    """Those of the labels and numbers that may be absent."""
+    more_numbers: str | None = None
+    """A regular expression: each further column whose whole name fits is read as numbers too."""
+    unread: Sequence[str] = ()
+    """Columns that are not needed this time, though the user may have named them."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.labels, *self.numbers]))
+
+    def is_number(self, name: str) -> bool:
+        return name in self.numbers or name not in self.labels
+
+    def matches(self, header: Sequence[str], file: TableFile) -> dict[str, list[int]]:
+        """Find each name's positions: as it is spelt or, failing that, in any case."""
+        spelt: dict[str, list[int]] = {}
+        for at, cell in enumerate(header):
+            spelt.setdefault(cell, []).append(at)
+        names = [*self.names, *filter(self._is_more, file.columns)]
+        wanted = {name: file.own_names(name) for name in names}
+        taken = {own for owns in wanted.values() for own in owns}
+
+        def find(own: str) -> list[int]:
+            return spelt.get(own) or [
+                at
+                for at, cell in enumerate(header)
+                if cell.casefold() == own.casefold() and cell not in taken
+            ]
+
+        found = {name: next(filter(None, map(find, owns)), []) for name, owns in wanted.items()}
+        if self.more_numbers:
+            used = {at for places in found.values() for at in places}
+            for cell, places in spelt.items():
+                if self._is_more(cell) and places[0] not in used:
+                    found.setdefault(cell, places)
+        return found
+
+    def positions(self, header: Sequence[str], file: TableFile, place: str) -> dict[str, int]:
+        matches = self.matches(header, file)
+        readers: dict[int, str] = {}
+        for name, found in matches.items():
+            if len(found) > 1:
+                raise InputError(
+                    f"{place}: column {file.own_names(name)[0]!r} is repeated, as columns "
+                    f"{found[0] + 1} and {found[1] + 1}; keep one"
+                )
+            if not found and (name not in self.optional or name in file.columns):
+                used = {at for places in matches.values() for at in places}
+                free = [cell for at, cell in enumerate(header) if at not in used]
+                raise InputError(f"{place}: {_absent(name, header, free, file)}")
+            if found and (other := readers.setdefault(found[0], name)) != name:
+                raise InputError(
+                    f"{place}: column {header[found[0]]!r} would be read as both {other!r} and "
+                    f"{name!r}; give each a column of its own"
+                )
+        return {name: at for at, name in readers.items()}
+
+    def check_renamed(self, file: TableFile, place: str) -> None:
+        """A misspelt name would leave the column of the right name to be read in its place."""
+        for name in file.columns:
+            valid = [*self.names, *self.unread]
+            if name not in valid and not self._is_more(name):
+                given = file.option("column", f"{name}={file.own_names(name)[0]}")
+                raise InputError(
+                    f"{place}: {given}: {name!r} is not a column that is read from this table; "
+                    f"{suggestion(str(name), valid)}"
+                )
+
+    def _is_more(self, name: str) -> bool:
+        return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))
+
+
+def _absent(name: str, header: Sequence[str], free: Sequence[str], file: TableFile) -> str:
+    shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
+    owns = file.own_names(name)
+    nearest = get_close_matches(owns[0], [cell[:100] for cell in free], n=1) or ["NAME"]
+    return (
+        f"no column {' or '.join(map(repr, owns))} among {shown or 'none'}; if it has another "
+        f"name, say so with {file.option('column', f'{name}={nearest[0]}')}"
+    )
