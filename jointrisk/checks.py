@@ -7,9 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from jointrisk.cohort import Floats
+from jointrisk.cohort import Cohort, Floats
 from jointrisk.errors import InputError, OptionError, suggestion
-from jointrisk.model import LogBSpline, Model, as_written
+from jointrisk.model import LogBSpline, Model, Stratum, as_written, plain_baselines
+from jointrisk.model.baselines import Side
+from jointrisk.model.strata import place_of, selected
+from jointrisk.strata import strata_of
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -73,26 +76,50 @@ def checked_landmark(landmark: object) -> float | str:
 
 
 def require_baseline(
-    model: Model, start: float, end: float, beyond: float = 0.0, source: str = "model"
+    model: Model,
+    start: float,
+    end: float,
+    beyond: float = 0.0,
+    source: str = "model",
+    stratum: Stratum | None = None,
 ) -> None:
     """Refuse if a baseline is undefined somewhere from `start` to `end + beyond`.
 
     The sum is that of the decimals as written, so 0.1 + 0.2 is inside a span that ends at 0.3.
+    Without a `stratum`, every stratum's baseline is needed.
     """
     last_needed = Context(prec=MAX_PREC).add(as_written(end), as_written(beyond))
     if not np.isfinite(float(last_needed)):
         raise OptionError("horizon", "ends past the largest time that a float64 holds")
     for index, event in enumerate(model.events):
-        if not isinstance(baseline := event.baseline, LogBSpline):
-            continue
-        first, last = baseline.span
-        if baseline.below is None and start < first:
-            needed, side, rule = as_written(start), f"before its first knot, {first!r}", "below"
-        elif baseline.above is None and last_needed > as_written(last):
-            needed, side, rule = last_needed, f"after its last knot, {last!r}", "above"
-        else:
-            continue
-        raise InputError(
-            f"{source}: events[{index}].baseline: is needed at time {needed}, {side}; "
-            f'set `{rule}` to "constant", "linear" or "polynomial" to extend it'
-        )
+        own = [selected(event.baseline, stratum)] if stratum else plain_baselines(event.baseline)
+        for levels, baseline in own:
+            if isinstance(baseline, LogBSpline):
+                place = f"{source}: events[{index}].{place_of(levels)}"
+                _require_span(place, baseline, as_written(start), last_needed)
+
+
+def require_baseline_for(
+    model: Model, cohort: Cohort, beyond: float, *, from_zero: bool, source: str = "model"
+) -> None:
+    """Require each patient's own baseline, from 0 or the landmark to `beyond` the landmark."""
+    for stratum, patients in strata_of(model, cohort):
+        landmarks = cohort.landmark[patients]
+        start = 0.0 if from_zero else landmarks.min()
+        require_baseline(model, start, landmarks.max(), beyond, source, stratum)
+
+
+def _require_span(place: str, baseline: LogBSpline, start: Decimal, end: Decimal) -> None:
+    first, last = baseline.span
+    side: Side
+    if baseline.below is None and start < as_written(first):
+        needed, where, side = start, f"before its first knot, {first!r}", "below"
+    elif baseline.above is None and end > as_written(last):
+        needed, where, side = end, f"after its last knot, {last!r}", "above"
+    else:
+        return
+    *others, final = (f'"{rule}"' for rule in baseline.allowed(side))
+    rules = f"{', '.join(others)} or {final}" if others else final
+    raise InputError(
+        f"{place}: is needed at time {needed}, {where}; set `{side}` to {rules} to extend it"
+    )

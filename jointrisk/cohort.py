@@ -18,6 +18,14 @@ def _rows_of(owner: Indices, start: int, stop: int) -> slice:
     return slice(*np.searchsorted(owner, (start, stop)))
 
 
+def _taken(owner: Indices, patients: Indices) -> tuple[Indices, Indices]:
+    """Return the rows of these patients in turn, and the place of each one's owner among them."""
+    first, stop = np.searchsorted(owner, (patients, patients + 1))
+    counts = stop - first
+    places = np.repeat(np.arange(len(patients)), counts)
+    return np.arange(len(places)) + (stop - np.cumsum(counts))[places], places
+
+
 @dataclass(frozen=True)
 class Visits:
     """The measurements of one marker, sorted by patient, time and value. None is missing."""
@@ -50,6 +58,20 @@ class Cohort:
         covariates = {name: columns[start:stop] for name, columns in self.covariates.items()}
         return type(self)(self.ids[start:stop], self.landmark[start:stop], covariates, visits)
 
+    def take(self, patients: Indices) -> Self:
+        """Return these patients, who may repeat, numbered from 0."""
+        visits = {}
+        for marker, all_ in self.visits.items():
+            rows, owner = _taken(all_.patient, patients)
+            visits[marker] = Visits(owner, all_.time[rows], all_.value[rows])
+        covariates = {name: columns[patients] for name, columns in self.covariates.items()}
+        return type(self)(self.ids[patients], self.landmark[patients], covariates, visits)
+
+    def levels(self, covariate: str) -> Indices:
+        """Return the position of each patient's level of a category covariate."""
+        columns = self.covariates[covariate]
+        return (columns @ np.arange(1, columns.shape[1] + 1)).astype(np.intp)
+
 
 @dataclass(frozen=True)
 class Points:
@@ -71,3 +93,11 @@ class Points:
         return type(self)(
             self.patient[rows] - start, self.weight[rows], self.effects[rows], self.given
         )
+
+    def rows_of(self, patients: Indices) -> Indices:
+        return _taken(self.patient, patients)[0]
+
+    def take(self, patients: Indices) -> Self:
+        """Return the points that go with `Cohort.take`."""
+        rows, owner = _taken(self.patient, patients)
+        return type(self)(owner, self.weight[rows], self.effects[rows], self.given)

@@ -2,15 +2,23 @@
 
 import os
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, get_args
 
 from immutabledict import immutabledict
 
-from jointrisk.checks import count_up_to, number_between, one_of, require_baseline
+from jointrisk.checks import (
+    count_up_to,
+    number_between,
+    one_of,
+    require_baseline,
+    require_baseline_for,
+)
+from jointrisk.cohort import Cohort
 from jointrisk.engine import Engine
 from jointrisk.errors import OptionError
 from jointrisk.model import Model, ModelSource, load_model
+from jointrisk.strata import by_stratum
 
 EngineName = Literal["numeric", "reference"]
 
@@ -36,6 +44,9 @@ class Setup:
 
     def require_baseline(self, start: float, end: float, beyond: float = 0.0) -> None:
         require_baseline(self.model, start, end, beyond, self.source)
+
+    def require_baseline_for(self, cohort: Cohort, beyond: float, *, from_zero: bool) -> None:
+        require_baseline_for(self.model, cohort, beyond, from_zero=from_zero, source=self.source)
 
 
 def named_model(source: ModelSource) -> tuple[Model, str]:
@@ -68,7 +79,7 @@ def _engine(model: Model, name: EngineName, accuracy: float) -> Engine:
     if name == "numeric":
         from jointrisk.numeric import NumericEngine
 
-        return NumericEngine(model, rtol=accuracy)
+        return by_stratum(model, partial(NumericEngine, rtol=accuracy))
     from jointrisk.reference import ReferenceEngine
 
     return ReferenceEngine(model, digits=int(accuracy))

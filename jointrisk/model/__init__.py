@@ -28,8 +28,10 @@ from jointrisk.model.parts import (
     Marker,
     NumberCovariate,
 )
+from jointrisk.model.strata import AnyBaseline, Stratified, Stratum, plain_baselines
 
 __all__ = [
+    "AnyBaseline",
     "Association",
     "AssociationType",
     "BSpline",
@@ -52,8 +54,11 @@ __all__ = [
     "PiecewiseConstant",
     "PiecewisePolynomial",
     "Polynomial",
+    "Stratified",
+    "Stratum",
     "Weibull",
     "as_written",
     "load_model",
     "model_schema",
+    "plain_baselines",
 ]

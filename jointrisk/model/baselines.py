@@ -1,7 +1,7 @@
 """Baseline hazards h0(t). Each engine works out their values for itself."""
 
 from decimal import localcontext
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -56,6 +56,7 @@ class PiecewiseConstant(Part):
 
 
 Extension = Literal["constant", "linear", "polynomial"]
+Side = Literal["below", "above"]
 
 
 class LogBSpline(Part):
@@ -86,29 +87,37 @@ class LogBSpline(Part):
                 "give the whole vector, repeated end knots included"
             )
         require_count("coefficients", self.coefficients, count, "knots - degree - 1")
-        if self.scale == "log_time":
-            self._check_near_zero()
+        if self.scale == "log_time" and self.knot_vector[0] <= 0:
+            raise ValueError("knot_vector: must be positive times, not their logs, for log_time")
+        if objection := self._objection_below(self.below):
+            raise ValueError(f"below: {objection}")
         return self
 
-    def _check_near_zero(self) -> None:
+    def allowed(self, side: Side) -> list[Extension]:
+        """Return the rules that may extend this spline on one side."""
+        rules: tuple[Extension, ...] = get_args(Extension)
+        return [rule for rule in rules if side == "above" or not self._objection_below(rule)]
+
+    def _objection_below(self, rule: Extension | None) -> str:
         """A line in log t is a power of t, which has to be integrable from 0."""
-        if (first := self.knot_vector[0]) <= 0:
-            raise ValueError("knot_vector: must be positive times, not their logs, for log_time")
-        if self.below == "polynomial":
-            raise ValueError('below: log t has no end at time 0; use "constant" or "linear"')
-        if self.below != "linear" or not self.degree:
-            return
-        if self.knot_vector.count(first) != self.degree + 1:
-            raise ValueError(f'below: "linear" needs the first knot {self.degree + 1} times over')
+        if self.scale == "time":
+            return ""
+        if rule == "polynomial":
+            return 'log t has no end at time 0; use "constant" or "linear"'
+        if rule != "linear" or not self.degree:
+            return ""
+        if self.knot_vector.count(first := self.knot_vector[0]) != self.degree + 1:
+            return f'"linear" needs the first knot {self.degree + 1} times over'
         with localcontext(prec=40):
             start, following = map(as_written, self.coefficients[:2])
             run = (as_written(self.knot_vector[self.degree + 1]) / as_written(first)).ln()
             power = self.degree * (following - start) / run
-        if power <= -1:
-            raise ValueError(
-                f'below: "linear" makes h0 the power {float(power):.4g} of t, whose integral from '
-                '0 is infinite; use "constant"'
-            )
+        if power > -1:
+            return ""
+        return (
+            f'"linear" makes h0 the power {float(power):.4g} of t, whose integral from 0 is '
+            'infinite; use "constant"'
+        )
 
 
 Baseline = Annotated[

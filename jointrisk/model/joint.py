@@ -22,7 +22,8 @@ from jointrisk.model.fields import (
     require_count,
     require_distinct,
 )
-from jointrisk.model.parts import Covariate, Event, Marker
+from jointrisk.model.parts import CategoryCovariate, Covariate, Event, Marker
+from jointrisk.model.strata import AnyBaseline, Stratified, Stratum, plain_baselines, selected
 
 RESERVED_NAMES = ("intercept", "time", "id")
 
@@ -99,6 +100,25 @@ class Model(Part):
     def marker(self, name: str) -> Marker:
         return next(marker for marker in self.markers if marker.name == name)
 
+    def levels(self, covariate: str) -> tuple[str, ...]:
+        """Return those of a category covariate, and none for any other name."""
+        part = self.covariates.get(covariate)
+        return part.levels if isinstance(part, CategoryCovariate) else ()
+
+    @property
+    def stratifiers(self) -> list[str]:
+        """The covariates on which some baseline depends."""
+        strata = (stratum for e in self.events for stratum, _ in plain_baselines(e.baseline))
+        return sorted({name for stratum in strata for name in stratum})
+
+    def in_stratum(self, stratum: Stratum) -> Self:
+        """Return the model without strata that holds for these levels of the `stratifiers`."""
+        events = tuple(
+            event.model_copy(update={"baseline": selected(event.baseline, stratum)[1]})
+            for event in self.events
+        )
+        return self.model_copy(update={"events": events})
+
     def _width(self, name: str) -> int:
         part = self.bases.get(name) or self.covariates.get(name)
         return 1 if part is None else part.width
@@ -142,7 +162,26 @@ class Model(Part):
             if not basis.width:
                 raise ValueError(f"bases.{name}: has no columns")
 
+    def _check_strata(self, place: str, baseline: AnyBaseline, used: tuple[str, ...]) -> None:
+        if not isinstance(baseline, Stratified):
+            return
+        by, levels = baseline.by, self.levels(baseline.by)
+        if by in used:
+            raise ValueError(f"{place}.by: is already inside a stratum of {by!r}")
+        if not levels:
+            hint = suggestion(by, filter(self.levels, self.covariates))
+            raise ValueError(f"{place}.by: {by!r} is not a category covariate; {hint}")
+        for level, inner in baseline.strata.items():
+            if level not in levels:
+                hint = suggestion(level, levels)
+                raise ValueError(f"{place}.strata: {level!r} is not a level of {by!r}; {hint}")
+            self._check_strata(f"{place}.strata.{level}", inner, (*used, by))
+        for level in levels:
+            if level not in baseline.strata:
+                raise ValueError(f"{place}.strata: has no baseline for {level!r} of {by!r}")
+
     def _check_event(self, place: str, event: Event) -> None:
+        self._check_strata(f"{place}.baseline", event.baseline, ())
         self._check_coefficients(f"{place}.coefficients", event.coefficients, with_time=False)
         markers = [marker.name for marker in self.markers]
         for index, association in enumerate(event.associations):

@@ -1,10 +1,9 @@
 """Covariates, markers, associations and events."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from jointrisk.model.baselines import Baseline
 from jointrisk.model.fields import (
     Many,
     Name,
@@ -15,11 +14,13 @@ from jointrisk.model.fields import (
     Positive,
     require_distinct,
 )
+from jointrisk.model.strata import AnyBaseline, as_level
 
-
-def _level(value: Any) -> Any:
-    """Levels are text, but 0 and 1 are often typed without quotes."""
-    return str(value) if type(value) is int else value
+if TYPE_CHECKING:
+    # An engine without strata takes this for a `Baseline`; `jointrisk.strata` sees to that.
+    EventBaseline = Any
+else:
+    EventBaseline = AnyBaseline
 
 
 class NumberCovariate(Part):
@@ -36,7 +37,7 @@ class CategoryCovariate(Part):
     """A 0/1 column for each level after the first."""
 
     type: Literal["category"] = "category"
-    levels: Many[Annotated[str, BeforeValidator(_level, json_schema_input_type=str | int)]]
+    levels: Many[Annotated[str, BeforeValidator(as_level, json_schema_input_type=str | int)]]
 
     @property
     def width(self) -> int:
@@ -102,6 +103,6 @@ class Event(Part):
     """h(t | b) = h0(t) exp(coefficients·covariates + the associations)."""
 
     name: Name
-    baseline: Baseline
+    baseline: EventBaseline
     coefficients: Named[Many[Number]] = Field(default_factory=dict)
     associations: Many[Association]

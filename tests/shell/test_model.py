@@ -25,6 +25,13 @@ def baseline(**fields):
     return {"events__0__baseline": fields}
 
 
+def strata(by="sex", **levels):
+    return {"type": "stratified", "by": by, "strata": levels}
+
+
+FLAT = {"type": "constant", "rate": 0.1}
+
+
 def association(**fields):
     return {f"events__0__associations__0__{key}": value for key, value in fields.items()}
 
@@ -84,6 +91,13 @@ FAULTS = [
     (baseline(type="piecewise_constant", breaks=[1], rates=[1]), "baseline.rates: needs 2"),
     (baseline(**spline_baseline(1, 1)), "baseline.knot_vector: spans no time"),
     (baseline(**spline_baseline(0, 1, coefficients=[1])), "baseline.coefficients: needs 2"),
+    (baseline(**strata("age", m=FLAT)), "baseline.by: 'age' is not a category covariate"),
+    (baseline(**strata("Sex", m=FLAT, f=FLAT)), "category covariate; did you mean 'sex'?"),
+    (baseline(**strata(m=FLAT)), "baseline.strata: has no baseline for 'f' of 'sex'"),
+    (baseline(**strata(m=FLAT, F=FLAT)), "'F' is not a level of 'sex'; did you mean 'f'?"),
+    (baseline(**strata(m=FLAT, f={"type": "constant"})), "baseline.strata.f.rate: is missing"),
+    (baseline(**strata(m=FLAT, f=strata(m=FLAT, f=FLAT))), "f.by: is already inside a stratum"),
+    (baseline(type="stratified", by="sex", strata=[FLAT]), "baseline.strata: "),
 ]
 
 

@@ -5,7 +5,15 @@ from typing import assert_never
 
 from sympy import Expr, Interval, Rational, S
 
-from jointrisk.model import Baseline, Constant, Gompertz, LogBSpline, PiecewiseConstant, Weibull
+from jointrisk.model import (
+    Baseline,
+    Constant,
+    Gompertz,
+    LogBSpline,
+    PiecewiseConstant,
+    Stratum,
+    Weibull,
+)
 from jointrisk.reference.bases import b_splines
 from jointrisk.reference.curves import LINE, Curve, Spline, polynomial
 from jointrisk.reference.notation import Notation, exact
@@ -22,30 +30,39 @@ class BaselineForm:
     """Where the model defines the baseline."""
 
 
-def baseline_form(baseline: Baseline, notation: Notation) -> BaselineForm:
+def baseline_form(baseline: Baseline, notation: Notation, stratum: Stratum) -> BaselineForm:
+    whose = "".join(f", {covariate} = {level}" for covariate, level in stratum.items())
+
+    def parameter(letter: str, meaning: str, value: float, **assumptions: bool) -> Expr:
+        return notation.parameter(letter, meaning + whose, value, **assumptions)
+
     if isinstance(baseline, LogBSpline):
-        return _log_b_spline(baseline, notation)
+        coefficients = [
+            parameter("theta", f"baseline spline coefficient {j}", coefficient)
+            for j, coefficient in enumerate(baseline.coefficients, start=1)
+        ]
+        return _log_b_spline(baseline, coefficients)
     if isinstance(baseline, PiecewiseConstant):
         rates = tuple(
-            notation.parameter("lambda", f"baseline rate {piece}", rate, nonnegative=True)
+            parameter("lambda", f"baseline rate {piece}", rate, nonnegative=True)
             for piece, rate in enumerate(baseline.rates, start=1)
         )
         return BaselineForm(rates, breaks=tuple(map(exact, baseline.breaks)))
-    rates = (notation.parameter("lambda", "baseline rate", baseline.rate, positive=True),)
+    rates = (parameter("lambda", "baseline rate", baseline.rate, positive=True),)
     match baseline:
         case Constant():
             return BaselineForm(rates)
         case Weibull():
-            shape = notation.parameter("k", "Weibull shape", baseline.shape, positive=True)
+            shape = parameter("k", "Weibull shape", baseline.shape, positive=True)
             return BaselineForm(rates, shape=shape)
         case Gompertz():
-            growth = notation.parameter("g", "Gompertz growth", baseline.growth)
+            growth = parameter("g", "Gompertz growth", baseline.growth)
             return BaselineForm(rates, exponent=Curve.total([(growth, Curve.of(LINE))]))
         case _:
             assert_never(baseline)
 
 
-def _log_b_spline(baseline: LogBSpline, notation: Notation) -> BaselineForm:
+def _log_b_spline(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
     left, right = map(exact, baseline.span)
 
     def extended(spline: Spline) -> Spline:
@@ -56,10 +73,6 @@ def _log_b_spline(baseline: LogBSpline, notation: Notation) -> BaselineForm:
             above = polynomial(above.eval(right))
         return Spline.joined([left, *spline.breaks, right], [below, *spline.pieces, above])
 
-    coefficients = [
-        notation.parameter("theta", f"baseline spline coefficient {j}", coefficient)
-        for j, coefficient in enumerate(baseline.coefficients, start=1)
-    ]
     splines = b_splines([exact(knot) for knot in baseline.knot_vector], baseline.degree)
     return BaselineForm(
         (S.One,),

@@ -18,7 +18,7 @@ from sympy import (
 
 from jointrisk.cohort import Given
 from jointrisk.errors import InputError, suggestion
-from jointrisk.model import Model
+from jointrisk.model import Model, Stratum
 from jointrisk.reference import formulas
 from jointrisk.reference.bases import basis_columns
 from jointrisk.reference.hazard import Hazard, HazardPiece
@@ -69,9 +69,19 @@ class Derivation:
         """Return the integral of the trajectory from 0 to t."""
         return _named(self.markers, marker, "marker").integral.expression()
 
-    def pieces(self, event: str | None = None) -> tuple[HazardPiece, ...]:
-        """Return the hazard between its breaks; each piece says whether it `has_closed_form`."""
-        return _named(self.events, event, "event").pieces
+    def pieces(
+        self, event: str | None = None, stratum: Stratum | None = None
+    ) -> tuple[HazardPiece, ...]:
+        """Return the hazard between its breaks; each piece says whether it `has_closed_form`.
+
+        With strata, `stratum` gives a level for each covariate on which a baseline depends.
+        """
+        levels = stratum or {}
+        for name in self.model.stratifiers:
+            if levels.get(name) not in (valid := self.model.levels(name)):
+                hint = suggestion(str(levels.get(name, "")), valid)
+                raise InputError(f"stratum: needs a level of {name!r}; {hint}")
+        return _named(self.events, event, "event").pieces(levels)
 
     def baseline_hazard(self, event: str | None = None) -> Expr:
         return _named(self.events, event, "event").baseline_hazard()

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Add, Dummy, Expr, Integral, Max, Min, Piecewise, Rational, S, exp
+from sympy import Add, And, Dummy, Expr, Integral, Max, Min, Piecewise, Rational, S, exp
 
-from jointrisk.model import Event, Model
+from jointrisk.model import Event, Model, Stratum, plain_baselines
+from jointrisk.model.strata import selected
 from jointrisk.reference.baselines import BaselineForm, baseline_form
 from jointrisk.reference.closed_forms import closed_integral
 from jointrisk.reference.curves import ONE, Curve, piecewise
@@ -90,29 +91,12 @@ class HazardPiece:
         return self.rate * self.shape * TIME ** (self.shape - 1) * factor
 
 
-class Hazard:
-    """One event's hazard from time 0 on. Where the baseline is not defined, expressions are nan."""
+class StratumHazard:
+    """A hazard from time 0 on. Where its one baseline is not defined, expressions are nan."""
 
-    def __init__(
-        self, model: Model, event: Event, markers: Mapping[str, Trajectory], notation: Notation
-    ) -> None:
-        self._baseline = baseline = baseline_form(event.baseline, notation)
-
-        def weights(letter: str, owner: str, term: str, values: tuple[float, ...]) -> list[Expr]:
-            return [
-                notation.parameter(letter, f"{owner}: {term}, column {j}", value)
-                * notation.covariate_product(column)
-                for j, (column, value) in enumerate(model.weighted_columns({term: values}), start=1)
-            ]
-
-        terms = [(S.One, baseline.exponent)]
-        for term, gammas in event.coefficients.items():
-            terms += [(w, Curve.of(ONE)) for w in weights("gamma", event.name, term, gammas)]
-        for link in event.associations:
-            feature = markers[link.marker].feature(link.type, exact(link.lag))
-            owner = f"{event.name}, {link.type} of {link.marker}"
-            terms += [(w, feature) for w in weights("alpha", owner, link.by, link.alpha)]
-        exponent = Curve.total(terms)
+    def __init__(self, baseline: BaselineForm, relative: Curve, notation: Notation) -> None:
+        self._baseline = baseline
+        exponent = Curve.total([(S.One, baseline.exponent), (S.One, relative)])
         every_break = {*baseline.breaks, *baseline.exponent.breaks, *exponent.breaks}
         self.breaks = sorted(at for at in every_break if at > 0)
         self.pieces = tuple(
@@ -142,3 +126,62 @@ class Hazard:
     def _where_defined(self, expression: Expr, start: Expr, end: Expr) -> Expr:
         domain = self._baseline.domain
         return Piecewise((expression, (domain.inf <= start) & (end <= domain.sup)), (S.NaN, True))
+
+
+class Hazard:
+    """One event's hazard. With strata, its expressions choose between them by the covariates."""
+
+    def __init__(
+        self, model: Model, event: Event, markers: Mapping[str, Trajectory], notation: Notation
+    ) -> None:
+        self._event, self._notation = event, notation
+        baselines = {
+            tuple(stratum.items()): baseline_form(baseline, notation, stratum)
+            for stratum, baseline in plain_baselines(event.baseline)
+        }
+        relative = _log_relative_hazard(model, event, markers, notation)
+        self._strata = {
+            levels: StratumHazard(form, relative, notation) for levels, form in baselines.items()
+        }
+
+    def pieces(self, stratum: Stratum) -> tuple[HazardPiece, ...]:
+        return self._strata[tuple(selected(self._event.baseline, stratum)[0].items())].pieces
+
+    def baseline_hazard(self) -> Expr:
+        return self._by_stratum(StratumHazard.baseline_hazard)
+
+    def hazard(self) -> Expr:
+        return self._by_stratum(StratumHazard.hazard)
+
+    def hazard_ratio(self) -> Expr:
+        return next(iter(self._strata.values())).hazard_ratio()
+
+    def cumulative_hazard(self, start: Expr, end: Expr) -> Expr:
+        return self._by_stratum(lambda own: own.cumulative_hazard(start, end))
+
+    def _by_stratum(self, of: Callable[[StratumHazard], Expr]) -> Expr:
+        cases = [
+            (of(own), And(*(self._notation.has_level(*pair) for pair in levels)))
+            for levels, own in self._strata.items()
+        ]
+        return Piecewise(*cases) if len(cases) > 1 else cases[0][0]
+
+
+def _log_relative_hazard(
+    model: Model, event: Event, markers: Mapping[str, Trajectory], notation: Notation
+) -> Curve:
+    def weights(letter: str, owner: str, term: str, values: tuple[float, ...]) -> list[Expr]:
+        return [
+            notation.parameter(letter, f"{owner}: {term}, column {j}", value)
+            * notation.covariate_product(column)
+            for j, (column, value) in enumerate(model.weighted_columns({term: values}), start=1)
+        ]
+
+    terms = []
+    for term, gammas in event.coefficients.items():
+        terms += [(w, Curve.of(ONE)) for w in weights("gamma", event.name, term, gammas)]
+    for link in event.associations:
+        feature = markers[link.marker].feature(link.type, exact(link.lag))
+        owner = f"{event.name}, {link.type} of {link.marker}"
+        terms += [(w, feature) for w in weights("alpha", owner, link.by, link.alpha)]
+    return Curve.total(terms)

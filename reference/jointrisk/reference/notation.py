@@ -1,6 +1,7 @@
 """The symbols in which a model's expressions are written."""
 
-from sympy import Expr, Mul, Rational, Symbol
+from sympy import And, Eq, Expr, Mul, Rational, Symbol
+from sympy.logic.boolalg import Boolean
 
 from jointrisk.model import Column, Model, as_written
 
@@ -18,7 +19,7 @@ class Notation:
     """Hands out the symbols of one model, and remembers what each stands for."""
 
     def __init__(self, model: Model, symbolic: bool) -> None:
-        self._symbolic = symbolic
+        self._model, self._symbolic = model, symbolic
         self._counts: dict[str, int] = {}
         self.meanings: dict[Symbol, str] = {}
         self.parameters: dict[Symbol, Rational] = {}
@@ -52,6 +53,14 @@ class Notation:
 
     def covariate_product(self, column: Column) -> Expr:
         return Mul(*(self.covariates[factor] for factor in column.covariates))
+
+    def has_level(self, covariate: str, level: str) -> Boolean:
+        """Return the condition on a category's columns; the first level has none of its own."""
+        first, *later = self._model.levels(covariate)
+        columns = [self.covariates[covariate, index] for index in range(len(later))]
+        if level == first:
+            return And(*(Eq(column, 0) for column in columns))
+        return Eq(columns[later.index(level)], 1)
 
     def _symbol(self, letter: str, meaning: str, **assumptions: bool) -> Symbol:
         # Numbered, because a user's names could clash with ours or break LaTeX.

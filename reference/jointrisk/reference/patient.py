@@ -49,7 +49,9 @@ class Patient:
     def __init__(self, derivation: Derivation, cohort: Cohort, index: int) -> None:
         self._derivation, self.index = derivation, index
         self._own = cohort.part(index, index + 1)
-        self._pieces = [hazard.pieces for hazard in derivation.events.values()]
+        model = derivation.model
+        stratum = {by: model.levels(by)[self._own.levels(by)[0]] for by in model.stratifiers}
+        self._pieces = [hazard.pieces(stratum) for hazard in derivation.events.values()]
         self._starts = [[fraction(piece.start) for piece in pieces] for pieces in self._pieces]
         self.events = range(len(self._pieces))
         self.landmark = rational(cohort.landmark[index])

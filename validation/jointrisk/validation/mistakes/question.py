@@ -1,8 +1,8 @@
 """What an implementation is asked, and the pieces from which wrong answers are built."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.engine import Engine
 from jointrisk.model import Association, Model
 from jointrisk.numeric import NumericEngine
+from jointrisk.strata import by_stratum, strata_of
 from jointrisk.validation.mistakes.rewriting import with_endless_baselines
 from jointrisk.validation.mistakes.subjects import Subject, subjects_of
 
@@ -21,16 +22,11 @@ RTOL = 1e-8
 
 def at_landmarks(everyone: Cohort, patients: Indices, landmarks: Floats) -> Cohort:
     """Return these patients, who may repeat, with their visits up to these landmarks."""
-    visits = {}
-    for marker, all_ in everyone.visits.items():
-        first, stop = np.searchsorted(all_.patient, (patients, patients + 1))
-        counts = stop - first
-        owner = np.repeat(np.arange(len(patients)), counts)
-        rows = np.arange(len(owner)) + (stop - np.cumsum(counts))[owner]
-        known = all_.time[rows] <= landmarks[owner]
-        visits[marker] = Visits(owner[known], all_.time[rows[known]], all_.value[rows[known]])
-    covariates = {name: columns[patients] for name, columns in everyone.covariates.items()}
-    return Cohort(everyone.ids[patients], landmarks, covariates, visits)
+    chosen, visits = everyone.take(patients), {}
+    for marker, all_ in chosen.visits.items():
+        known = all_.time <= landmarks[all_.patient]
+        visits[marker] = Visits(all_.patient[known], all_.time[known], all_.value[known])
+    return replace(chosen, landmark=landmarks, visits=visits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +64,7 @@ class Question:
 
     @cached_property
     def engine(self) -> Engine:
-        return NumericEngine(with_endless_baselines(self.model), RTOL)
+        return by_stratum(with_endless_baselines(self.model), partial(NumericEngine, rtol=RTOL))
 
     @cached_property
     def right(self) -> Floats:
@@ -77,7 +73,12 @@ class Question:
 
     @cached_property
     def subjects(self) -> Sequence[Subject]:
-        return subjects_of(self.engine, self.cohort, self.horizons)
+        found: dict[int, Subject] = {}
+        for stratum, patients in strata_of(self.model, self.cohort):
+            engine = NumericEngine(self.engine.model.in_stratum(stratum), RTOL)
+            own = subjects_of(engine, self.cohort.take(patients), self.horizons)
+            found.update(zip(patients.tolist(), own, strict=True))
+        return [found[patient] for patient in range(len(self.cohort))]
 
     def each(self, risks: Callable[[Subject], Floats]) -> Floats:
         """Return (patient, event, horizon) from a function that answers for one patient."""

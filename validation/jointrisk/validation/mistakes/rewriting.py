@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from jointrisk.model import Association, Event, LogBSpline, Model
+from immutabledict import immutabledict
+
+from jointrisk.model import AnyBaseline, Association, Event, LogBSpline, Model, Stratified
 
 
 def with_events(model: Model, fields: Callable[[Event], dict[str, Any]]) -> Model:
@@ -17,12 +19,14 @@ def with_associations(model: Model, changed: Callable[[Association], Association
 
 def with_endless_baselines(model: Model) -> Model:
     """A wrong calculation may look at times that the right one never needs."""
+    return with_events(model, lambda event: {"baseline": _endless(event.baseline)})
 
-    def endless(event: Event) -> dict[str, Any]:
-        baseline = event.baseline
-        if not isinstance(baseline, LogBSpline):
-            return {}
-        rules = {"below": baseline.below or "constant", "above": baseline.above or "constant"}
-        return {"baseline": baseline.model_copy(update=rules)}
 
-    return with_events(model, endless)
+def _endless(baseline: AnyBaseline) -> AnyBaseline:
+    if isinstance(baseline, Stratified):
+        strata = immutabledict((level, _endless(own)) for level, own in baseline.strata.items())
+        return baseline.model_copy(update={"strata": strata})
+    if not isinstance(baseline, LogBSpline):
+        return baseline
+    rules = {"below": baseline.below or "constant", "above": baseline.above or "constant"}
+    return baseline.model_copy(update=rules)
