@@ -1,9 +1,10 @@
-"""Every baseline hazard in one form: h0(t) = rate(t) shape t^(shape - 1) exp(exponent(t))."""
+"""Every baseline hazard in one form: h0(t) = factor(t) exp(exponent(t)), the exponent a spline."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
-from sympy import Expr, Interval, Rational, S
+from sympy import Expr, Interval, Poly, Rational, S, exp, log
 
 from jointrisk.model import (
     Baseline,
@@ -14,20 +15,33 @@ from jointrisk.model import (
     Stratum,
     Weibull,
 )
+from jointrisk.model.baselines import Extension
 from jointrisk.reference.bases import b_splines
-from jointrisk.reference.curves import LINE, Curve, Spline, polynomial
+from jointrisk.reference.curves import LINE, Curve, Spline, polynomial, tangent
+from jointrisk.reference.log_time import LOG_TIME, LogSpline
 from jointrisk.reference.notation import Notation, exact
+
+
+class Factor(NamedTuple):
+    """rate shape t^(shape - 1) exp(bend), where the shape is positive."""
+
+    rate: Expr
+    shape: Expr = S.One
+    bend: Expr = S.Zero
+    """A polynomial in `LOG_TIME`. It is 0 on the piece that starts at time 0."""
 
 
 @dataclass(frozen=True)
 class BaselineForm:
-    rates: tuple[Expr, ...]
+    factors: tuple[Factor, ...]
     breaks: tuple[Rational, ...] = ()
-    """Where the rate changes."""
-    shape: Expr = S.One
+    """Where the factor changes."""
     exponent: Curve = field(default_factory=Curve)
     domain: Interval = S.Reals
     """Where the model defines the baseline."""
+
+    def factor(self, time: Rational) -> Factor:
+        return self.factors[bisect_right(self.breaks, time)]
 
 
 def baseline_form(baseline: Baseline, notation: Notation, stratum: Stratum) -> BaselineForm:
@@ -41,43 +55,69 @@ def baseline_form(baseline: Baseline, notation: Notation, stratum: Stratum) -> B
             parameter("theta", f"baseline spline coefficient {j}", coefficient)
             for j, coefficient in enumerate(baseline.coefficients, start=1)
         ]
-        return _log_b_spline(baseline, coefficients)
+        return (_in_time if baseline.scale == "time" else _in_log_time)(baseline, coefficients)
     if isinstance(baseline, PiecewiseConstant):
-        rates = tuple(
-            parameter("lambda", f"baseline rate {piece}", rate, nonnegative=True)
+        factors = tuple(
+            Factor(parameter("lambda", f"baseline rate {piece}", rate, nonnegative=True))
             for piece, rate in enumerate(baseline.rates, start=1)
         )
-        return BaselineForm(rates, breaks=tuple(map(exact, baseline.breaks)))
-    rates = (parameter("lambda", "baseline rate", baseline.rate, positive=True),)
+        return BaselineForm(factors, breaks=tuple(map(exact, baseline.breaks)))
+    rate = parameter("lambda", "baseline rate", baseline.rate, positive=True)
     match baseline:
         case Constant():
-            return BaselineForm(rates)
+            return BaselineForm((Factor(rate),))
         case Weibull():
             shape = parameter("k", "Weibull shape", baseline.shape, positive=True)
-            return BaselineForm(rates, shape=shape)
+            return BaselineForm((Factor(rate, shape),))
         case Gompertz():
             growth = parameter("g", "Gompertz growth", baseline.growth)
-            return BaselineForm(rates, exponent=Curve.total([(growth, Curve.of(LINE))]))
+            return BaselineForm((Factor(rate),), exponent=Curve.total([(growth, Curve.of(LINE))]))
         case _:
             assert_never(baseline)
 
 
-def _log_b_spline(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
+def _domain(baseline: LogBSpline) -> Interval:
+    left, right = map(exact, baseline.span)
+    return Interval(
+        S.NegativeInfinity if baseline.below else left, S.Infinity if baseline.above else right
+    )
+
+
+def _in_time(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
     left, right = map(exact, baseline.span)
 
+    def beyond(piece: Poly, end: Rational, rule: Extension | None) -> Poly:
+        if rule == "constant":
+            return polynomial(piece.eval(end))
+        return tangent(piece, end) if rule == "linear" else piece
+
     def extended(spline: Spline) -> Spline:
-        below, above = spline.pieces[0], spline.pieces[-1]
-        if baseline.below == "constant":
-            below = polynomial(below.eval(left))
-        if baseline.above == "constant":
-            above = polynomial(above.eval(right))
+        below = beyond(spline.pieces[0], left, baseline.below)
+        above = beyond(spline.pieces[-1], right, baseline.above)
         return Spline.joined([left, *spline.breaks, right], [below, *spline.pieces, above])
 
     splines = b_splines([exact(knot) for knot in baseline.knot_vector], baseline.degree)
-    return BaselineForm(
-        (S.One,),
-        exponent=Curve(zip(coefficients, splines, strict=True)).map(extended),
-        domain=Interval(
-            S.NegativeInfinity if baseline.below else left, S.Infinity if baseline.above else right
-        ),
+    exponent = Curve(zip(coefficients, splines, strict=True)).map(extended)
+    return BaselineForm((Factor(S.One),), exponent=exponent, domain=_domain(baseline))
+
+
+def _in_log_time(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
+    times = [exact(knot) for knot in baseline.knot_vector]
+    spline = LogSpline(times, baseline.degree, coefficients)
+    first, last = spline.intervals[0], spline.intervals[-1]
+
+    def line(interval: int, end: Rational, rule: Extension | None) -> tuple[Expr, Expr]:
+        """Return the intercept and the slope in log t."""
+        slope = spline.slope(interval, log(end)) if rule == "linear" else S.Zero
+        return spline.value(interval, log(end)) - slope * log(end), slope
+
+    level, power = line(first, times[first], baseline.below)
+    below = Factor(exp(level, evaluate=False) / (power + 1), power + 1)
+    level, power = line(last, times[last + 1], baseline.above)
+    above = spline.value(last) if baseline.above == "polynomial" else level + power * LOG_TIME
+    later = (
+        Factor(S.One, bend=log_h0) if log_h0.has(LOG_TIME) else Factor(exp(log_h0, evaluate=False))
+        for log_h0 in (*map(spline.value, spline.intervals), above)
     )
+    breaks = (*(times[interval] for interval in spline.intervals), times[last + 1])
+    return BaselineForm((below, *later), breaks, domain=_domain(baseline))

@@ -13,7 +13,7 @@ from jointrisk.model import (
     PiecewisePolynomial,
     Polynomial,
 )
-from jointrisk.reference.curves import LINE, ONE, ZERO, Curve, Spline, polynomial
+from jointrisk.reference.curves import LINE, ONE, ZERO, Curve, Spline, polynomial, tangent
 from jointrisk.reference.notation import Notation, exact
 
 
@@ -104,9 +104,6 @@ def _natural_columns(name: str, basis: NaturalSpline, notation: Notation) -> lis
 
 
 def _linear_outside(spline: Spline, left: Rational, right: Rational) -> Spline:
-    def tangent(piece: Poly, at: Rational) -> Poly:
-        return polynomial(piece.eval(at), piece.diff().eval(at)).shift(-at)
-
     pieces = [tangent(spline.pieces[0], left), *spline.pieces, tangent(spline.pieces[-1], right)]
     return Spline.joined([left, *spline.breaks, right], pieces)
 

@@ -1,7 +1,8 @@
 """Turns a SymPy expression into a function of exact rationals and balls.
 
-Symbols may also stand for arrays of balls under arithmetic, exp and log, and matrix symbols for
-flint's matrices. A condition that the balls cannot decide counts as false.
+Symbols may also stand for arrays of balls under arithmetic, exp and log, or for polynomials
+under arithmetic, and matrix symbols for flint's matrices. A condition that the balls cannot
+decide counts as false.
 """
 
 import operator
@@ -14,7 +15,7 @@ import sympy
 from flint import arb, fmpq, fmpq_mat
 from sympy import Basic
 
-from jointrisk.reference.balls import balls
+from jointrisk.reference.balls import Number, balls
 
 Values = Mapping[Basic, Any]
 Compiled = Callable[[Values], Any]
@@ -55,11 +56,11 @@ def _elementwise(function: Callable[[arb], arb], at_zero: int, x: Any) -> Any:
     return fmpq(at_zero) if x == 0 else function(arb(x))
 
 
-def _power(base: Any, exponent: fmpq) -> Any:
+def _power(base: Any, exponent: Number) -> Any:
     if not isinstance(base, np.ndarray) and base == 0:
-        return fmpq(0) if exponent > 0 else arb.pos_inf()
+        return fmpq(0) if exponent > 0 else arb.pos_inf() if exponent < 0 else arb.nan()
     # A huge power of a rational number would fill the memory.
-    if exponent.q == 1 and abs(exponent) < 1000:
+    if isinstance(exponent, fmpq) and exponent.q == 1 and abs(exponent) < 1000:
         return base ** int(exponent)
     return arb(base) ** exponent
 
@@ -81,7 +82,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.Mul: _product,
     sympy.Pow: _power,
     sympy.exp: lambda x: _elementwise(arb.exp, 1, x),
-    sympy.log: np.log,
+    sympy.log: lambda x: arb(x).log() if isinstance(x, fmpq) else np.log(x),
     sympy.erfc: lambda x: arb(x).erfc(),
     sympy.erfi: lambda x: arb(x).erfi(),
     sympy.uppergamma: lambda shape, x: arb(x).gamma_upper(arb(shape)),

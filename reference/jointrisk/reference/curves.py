@@ -19,6 +19,10 @@ def polynomial(*coefficients: Rational | int) -> Poly:
 ZERO, ONE, LINE = polynomial(), polynomial(1), polynomial(0, 1)
 
 
+def tangent(piece: Poly, at: Rational) -> Poly:
+    return polynomial(piece.eval(at), piece.diff().eval(at)).shift(-at)
+
+
 def piecewise(breaks: Sequence[Rational], pieces: Sequence[Expr]) -> Expr:
     """Join expressions in t. A break belongs to the piece on its right."""
     conditions = [*(end > TIME for end in breaks), True]
@@ -113,6 +117,11 @@ class Curve:
 
     def integral(self) -> "Curve":
         return self.map(Spline.integral)
+
+    def switched(self, at: Rational, later: "Curve") -> "Curve":
+        """Return this curve before a time, and the other from then on."""
+        before, after = (Curve([(S.One, Spline((at,), p))]) for p in ((ONE, ZERO), (ZERO, ONE)))
+        return Curve.total([(S.One, self * before), (S.One, later * after)])
 
     def piece(self, time: Expr) -> Expr:
         """Return the expression that holds at a time, and up to the next break."""

@@ -1,18 +1,18 @@
 """An event's hazard, piece by piece, and its integral."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Add, And, Dummy, Expr, Integral, Max, Min, Piecewise, Rational, S, exp
+from sympy import Add, And, Dummy, Expr, Integral, Max, Min, Piecewise, Rational, S, exp, log
 
 from jointrisk.model import Event, Model, Stratum, plain_baselines
 from jointrisk.model.strata import selected
 from jointrisk.reference.baselines import BaselineForm, baseline_form
 from jointrisk.reference.closed_forms import closed_integral
 from jointrisk.reference.curves import ONE, Curve, piecewise
+from jointrisk.reference.log_time import LOG_TIME
 from jointrisk.reference.markers import Trajectory
 from jointrisk.reference.notation import TIME, Notation, exact
 
@@ -21,7 +21,8 @@ from jointrisk.reference.notation import TIME, Notation, exact
 class HazardPiece:
     """From start up to end, h(t | b) = rate shape t^(shape - 1) exp(exponent).
 
-    The exponent is affine in b, and a polynomial in t plus multiples of 1 / (t - lag).
+    The exponent is affine in b, and a polynomial in t plus multiples of 1 / (t - lag), plus
+    the `bend`.
     """
 
     start: Rational
@@ -32,19 +33,25 @@ class HazardPiece:
 
     @property
     def rate(self) -> Expr:
-        return self._baseline.rates[bisect_right(self._baseline.breaks, self.start)]
+        return self._baseline.factor(self.start).rate
 
     @property
     def shape(self) -> Expr:
-        return self._baseline.shape
+        return self._baseline.factor(self.start).shape
+
+    @property
+    def bend(self) -> Expr:
+        """The part of the exponent that is a polynomial in `LOG_TIME`; not in `coefficients`."""
+        return self._baseline.factor(self.start).bend
 
     @cached_property
     def exponent(self) -> Expr:
-        return self._exponent.piece(self.start)
+        return self._exponent.piece(self.start) + self._bend_in_time
 
     @cached_property
     def baseline_hazard(self) -> Expr:
-        return self._times_power(exp(self._baseline.exponent.piece(self.start)))
+        exponent = self._baseline.exponent.piece(self.start) + self._bend_in_time
+        return self._times_power(exp(exponent, evaluate=self.bend == 0))
 
     @cached_property
     def hazard(self) -> Expr:
@@ -54,7 +61,8 @@ class HazardPiece:
     def hazard_ratio(self) -> Expr:
         """h(t | b) / h(t | v)."""
         pairs = zip(self._notation.effects, self._notation.versus, strict=True)
-        return exp(Add(*(self.exponent.diff(b) * (b - v) for b, v in pairs)))
+        exponent = self._exponent.piece(self.start)
+        return exp(Add(*(exponent.diff(b) * (b - v) for b, v in pairs)))
 
     @cached_property
     def coefficients(self) -> dict[Expr, list[Expr]]:
@@ -71,7 +79,7 @@ class HazardPiece:
     @property
     def has_closed_form(self) -> bool:
         atoms = {S.One, TIME, TIME**2} if self.shape == 1 else {S.One, TIME}
-        return self.rate == 0 or set(self.coefficients) <= atoms
+        return self.rate == 0 or (self.bend == 0 and set(self.coefficients) <= atoms)
 
     @cached_property
     def quadratic(self) -> list[Expr]:
@@ -86,6 +94,10 @@ class HazardPiece:
             return self.rate * closed_integral(self.shape, self.quadratic, start, end)
         time = Dummy("u", positive=True)
         return Integral(self.hazard.xreplace({TIME: time}), (time, start, end))
+
+    @cached_property
+    def _bend_in_time(self) -> Expr:
+        return self.bend.xreplace({LOG_TIME: log(TIME)})
 
     def _times_power(self, factor: Expr) -> Expr:
         return self.rate * self.shape * TIME ** (self.shape - 1) * factor
@@ -181,7 +193,8 @@ def _log_relative_hazard(
     for term, gammas in event.coefficients.items():
         terms += [(w, Curve.of(ONE)) for w in weights("gamma", event.name, term, gammas)]
     for link in event.associations:
-        feature = markers[link.marker].feature(link.type, exact(link.lag))
+        window = None if link.window is None else exact(link.window)
+        feature = markers[link.marker].feature(link.type, exact(link.lag), window)
         owner = f"{event.name}, {link.type} of {link.marker}"
         terms += [(w, feature) for w in weights("alpha", owner, link.by, link.alpha)]
     return Curve.total(terms)

@@ -11,7 +11,7 @@ from sympy import symbols
 from jointrisk.reference import formulas
 from jointrisk.reference.balls import Number, balls, half_power
 from jointrisk.reference.closed_forms import END, LEVEL, LINEAR, QUADRATIC, SHAPE, START, family
-from jointrisk.reference.compiler import Compiled, Values, compiled, fraction
+from jointrisk.reference.compiler import Compiled, Values, compiled
 from jointrisk.reference.hazard import HazardPiece
 from jointrisk.reference.outer_rule import Stop, outer_rule
 from jointrisk.reference.patient import Patient
@@ -68,7 +68,7 @@ def closed_form(
     """Return the piece's integral to the bits, or None if no closed form gives it."""
     if not piece.has_closed_form:
         return None
-    generic = {SHAPE: fraction(piece.shape), START: start, END: end}
+    generic = {SHAPE: compiled(piece.shape)(values), START: start, END: end}
     for symbol, coefficient in zip((LEVEL, LINEAR, QUADRATIC), piece.quadratic, strict=True):
         generic[symbol] = compiled(coefficient)(values)
     # Special functions are slow on wide balls, and no precision would narrow the result.
@@ -79,7 +79,7 @@ def closed_form(
         with ctx.workprec(precision):
             for applies, integral in _compiled_forms(piece.shape != 1):
                 if applies(generic):
-                    part: Number = fraction(piece.rate) * integral(generic)
+                    part: Number = compiled(piece.rate)(values) * integral(generic)
                     if arb(part).rel_accuracy_bits() > bits:
                         return part
     return None

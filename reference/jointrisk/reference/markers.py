@@ -42,8 +42,18 @@ class Trajectory:
     def integral(self) -> Curve:
         return self.value.integral()
 
-    def feature(self, kind: AssociationType, lag: Rational) -> Curve:
+    def feature(
+        self, kind: AssociationType, lag: Rational, window: Rational | None = None
+    ) -> Curve:
         """Return what an association's alpha multiplies."""
+        if window is not None:
+            so_far, too_early = (self.feature("cumulative", at) for at in (lag, lag + window))
+            within = Curve.total([(1, so_far), (-1, too_early)])
+            if kind == "cumulative":
+                return within
+            return self.feature(kind, lag).switched(
+                lag + window, Curve.total([(1 / window, within)])
+            )
 
         def lagged(curve: Curve) -> Curve:
             return curve.map(lambda spline: spline.lagged(lag))

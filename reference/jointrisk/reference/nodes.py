@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import arb, arb_poly, ctx, fmpq, fmpz_poly
 
-from jointrisk.reference.balls import Balls, balls, midpoints
+from jointrisk.reference.balls import Balls, Number, balls, midpoints
 
 
 @lru_cache(maxsize=512)
@@ -31,14 +31,20 @@ def gauss_hermite(count: int, precision: int) -> tuple[Balls, Balls]:
     return balls(nodes), balls(weights)
 
 
-@lru_cache(maxsize=64)
-def power_rule(shape: fmpq, start: fmpq, count: int, precision: int) -> tuple[Balls, Balls]:
+def power_rule(shape: Number, start: fmpq, count: int, precision: int) -> tuple[Balls, Balls]:
     """Return a rule for the weight t^(shape - 1) on [start, 1] that is exact below degree count.
 
     It integrates the interpolant through Chebyshev points, so a weight may be negative. With ω
     the polynomial that vanishes at the nodes, the weight at x is the integral of
     (ω(x) - ω(t)) / (x - t), over ω'(x).
     """
+    # Only an exact number can be the key of a cache.
+    rule = _power_rule if isinstance(shape, fmpq) else _power_rule.__wrapped__
+    return rule(shape, start, count, precision)
+
+
+@lru_cache(maxsize=64)
+def _power_rule(shape: Number, start: fmpq, count: int, precision: int) -> tuple[Balls, Balls]:
     with ctx.workprec(precision + 4 * count):
         cosines = balls(arb.cos_pi_fmpq(fmpq(2 * k + 1, 2 * count)) for k in range(count))
         nodes = midpoints((cosines * (1 - start) + (1 + start)) / 2)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb_mat, fmpq, fmpq_mat
+from flint import arb_mat, arb_poly, ctx, fmpq, fmpq_mat
 from sympy import Expr, MatrixSymbol, S, symbols
 
 from jointrisk.cohort import Cohort
@@ -18,6 +18,7 @@ from jointrisk.reference.counts import Counts
 from jointrisk.reference.curves import Curve
 from jointrisk.reference.derivation import Derivation
 from jointrisk.reference.hazard import HazardPiece
+from jointrisk.reference.log_time import LOG_TIME
 from jointrisk.reference.notation import TIME
 from jointrisk.reference.segments import Segment
 
@@ -92,8 +93,14 @@ class Patient:
         atoms = tuple(map(_origin_and_power, piece.coefficients))
         entries = [compiled(entry)(values) for row in piece.coefficients.values() for entry in row]
         coefficients = arb_mat(len(atoms), self._derivation.model.effect_count + 1, entries)
-        rate, shape, since = map(fraction, (piece.rate, piece.shape, piece.start))
-        return Segment(start, end, rate, shape, atoms, coefficients, event, since)
+        rate, since = compiled(piece.rate)(values), fraction(piece.start)
+        # The rule for a power of t magnifies the radius of an irrational shape.
+        with ctx.workprec(4 * ctx.prec):
+            shape = compiled(piece.shape)(values)
+        if not shape > 0:
+            raise Imprecise
+        bend = None if piece.bend == 0 else compiled(piece.bend)({LOG_TIME: arb_poly([0, 1])})
+        return Segment(start, end, rate, shape, atoms, coefficients, event, since, bend)
 
     def prior(self) -> fmpq_mat:
         prior = self._derivation.prior

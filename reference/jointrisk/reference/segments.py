@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, arb_poly, ctx, fmpq
 
 from jointrisk.reference.balls import (
     Balls,
@@ -27,15 +27,25 @@ class Segment:
 
     start: fmpq
     end: fmpq
-    rate: fmpq
-    shape: fmpq
+    rate: Number
+    shape: Number
     atoms: tuple[tuple[fmpq, int], ...]
     """Each (origin, power) stands for (t - origin)^power. A power of -1 has origin < start."""
     coefficients: arb_mat
-    """(a, c) is the sum of each atom times its row."""
+    """(a, c) is the sum of each atom times its row, and a has the bend too."""
     event: int
     since: fmpq
     """When this formula starts to hold, which may be before `start`."""
+    bend: arb_poly | None = None
+    """A polynomial in log t. With one, since > 0."""
+
+    @property
+    def has_power(self) -> bool:
+        return not self.shape == 1  # noqa: SIM201 (a ball around 1 is neither equal nor unequal)
+
+    @property
+    def has_poles(self) -> bool:
+        return any(power < 0 for _, power in self.atoms)
 
     @property
     def degree(self) -> int:
@@ -44,7 +54,10 @@ class Segment:
     def exponents(self, times: Balls) -> Balls:
         """Return (a, c), one row for each time."""
         values = [(time - origin) ** power for time in times for origin, power in self.atoms]
-        return to_array(arb_mat(len(times), len(self.atoms), values) * self.coefficients)
+        rows = to_array(arb_mat(len(times), len(self.atoms), values) * self.coefficients)
+        if self.bend is not None:
+            rows[:, 0] += balls(self.bend(arb(time).log()) for time in times)
+        return rows
 
     def evenly_spaced(self, cells: int) -> list[fmpq]:
         return [self.start + (self.end - self.start) * j / cells for j in range(cells + 1)]
@@ -67,33 +80,74 @@ class Expansion:
     def __init__(self, segment: Segment, start: fmpq, end: fmpq) -> None:
         self.start, self.end = start, end
         self.middle, self.half = (start + end) / 2, (end - start) / 2
+        self._expand(segment, self.middle, self.half)
+
+    def _expand(self, segment: Segment, about: Number, unit: Number) -> None:
+        """Find the series in v, where t = about + v unit."""
+
+        def term(origin: fmpq, power: int, order: int) -> arb:
+            binomial = (-1) ** order if power < 0 else math.comb(power, order)
+            if not binomial:
+                return arb(0)
+            return binomial * arb(about - origin) ** (power - order) * arb(unit) ** order
+
         self._degree = segment.degree
         # Poles are expanded with the polynomial, because the two may cancel.
         orders = range(self._degree + 1)
-        rows = [[self._term(*atom, order) for atom in segment.atoms] for order in orders]
+        rows = [[term(*atom, order) for atom in segment.atoms] for order in orders]
         self.pole_ratios = []
         for index, (origin, power) in enumerate(segment.atoms):
             if power < 0:
-                self.pole_ratios.append(self.half / (self.middle - origin))
+                self.pole_ratios.append(unit / (about - origin))
                 rows.append([arb(0)] * len(segment.atoms))
-                rows[-1][index] = self._term(origin, power, self._degree + 1)
+                rows[-1][index] = term(origin, power, self._degree + 1)
         series = to_array(arb_mat(rows) * segment.coefficients)
         self.centre: Balls = series[0]
+        self._bend_sizes = None
+        if segment.bend is not None:
+            level, *rest = segment.bend(arb_poly([arb(about).log(), 1])).coeffs() or [arb(0)]
+            self.centre[0] += level
+            self._bend_sizes = arb_poly([0, *uppers(rest)])
         if not all(term.rad() < 0.01 for term in self.centre):
             raise Imprecise
         self._sizes = to_matrix(abs(series[1:]))
 
-    def _term(self, origin: fmpq, power: int, order: int) -> arb:
-        binomial = (-1) ** order if power < 0 else math.comb(power, order)
-        return binomial * arb(self.middle - origin) ** (power - order) * arb(self.half) ** order
+    def log_reach(self, radius: arb) -> arb:
+        """Bound how far log t moves, over complex |u| ≤ radius."""
+        return -(-radius * (self.half / self.middle)).log1p()
+
+    def _reach(self, radius: arb) -> arb:
+        """Bound |v| there."""
+        return radius
 
     def variation(self, radius: arb) -> Balls:
-        """Bound |a - a(middle)| and each |c_i - c_i(middle)| over complex |u| ≤ radius."""
-        factors = [radius**order for order in range(1, self._degree + 1)]
+        """Bound how far a and each c_i move from u = 0, over complex |u| ≤ radius."""
+        reach = self._reach(radius)
+        factors = [reach**order for order in range(1, self._degree + 1)]
         for ratio in self.pole_ratios:
-            gap = 1 - radius * ratio
-            factors.append(radius ** (self._degree + 1) / gap if gap > 0 else arb.nan())
-        return balls((arb_mat([factors]) * self._sizes).entries())
+            gap = 1 - reach * ratio
+            factors.append(reach ** (self._degree + 1) / gap if gap > 0 else arb.nan())
+        bounds = balls((arb_mat([factors]) * self._sizes).entries())
+        if self._bend_sizes is not None:
+            bounds[0] += self._bend_sizes(self.log_reach(radius))
+        return bounds
+
+
+class LogExpansion(Expansion):
+    """The same where log t, and not t, is linear in u. It needs start > 0."""
+
+    def __init__(self, segment: Segment, start: fmpq, end: fmpq) -> None:
+        self.start, self.end = start, end
+        self.mean, self.log_half = arb(start * end).sqrt(), arb(end / start).log() / 2
+        # A simple number near the geometric mean, at which to split.
+        self.middle = fmpq(2) ** round(float(self.mean.log()) / math.log(2))
+        self._expand(segment, self.mean, self.mean)
+
+    def log_reach(self, radius: arb) -> arb:
+        return radius * self.log_half
+
+    def _reach(self, radius: arb) -> arb:
+        return self.log_reach(radius).expm1()
 
 
 def slope_bounds(segments: Iterable[Segment], size: int) -> Balls:

@@ -17,7 +17,7 @@ from jointrisk.reference.balls import (
     plus_minus,
 )
 from jointrisk.reference.nodes import gauss_legendre, power_rule
-from jointrisk.reference.segments import Expansion, Segment
+from jointrisk.reference.segments import Expansion, LogExpansion, Segment
 
 MAX_PANELS = 2048
 """How many panels may be tried for one segment."""
@@ -47,11 +47,14 @@ class Panel:
 
     def __init__(self, segment: Segment, start: fmpq, end: fmpq, box: Balls) -> None:
         self._segment, self._box = segment, balls([arb(1), *box])
-        self.series = Expansion(segment, start, end)
+        self.series = self._expansion(start, end)
         # Near 0 the Weibull power is too singular to approximate, so it becomes the weight.
-        self.weighted = segment.shape != 1 and 5 * start < end
+        self.weighted = segment.has_power and 5 * start < end
         self._variation = self.series.variation(arb(1)) @ self._box
         self._spread_on_panel = self.spread(arb(1))
+
+    def _expansion(self, start: fmpq, end: fmpq) -> Expansion:
+        return Expansion(self._segment, start, end)
 
     def __lt__(self, other: "Panel") -> bool:
         """Come first if the hazard may be higher."""
@@ -83,14 +86,15 @@ class Panel:
             nodes, weights = power_rule(shape, series.start / series.end, count, ctx.prec)
             times, weights = nodes * series.end, weights * arb(series.end) ** shape
         else:
-            nodes, weights = gauss_legendre(count, ctx.prec)
-            times = nodes * series.half + series.middle
-            weights = weights * series.half
+            times, weights = self._in_time(*gauss_legendre(count, ctx.prec))
         constant = self.log_constant(ellipse, abs(weights).sum() / weights.sum())
         error = constant.exp() / ellipse ** (self._degrees_per_node * count)
-        if not self.weighted:
+        if self._segment.has_power and not self.weighted:
             weights = weights * times ** arb(shape - 1)
         return times, weights * (self._segment.rate * shape), error
+
+    def _in_time(self, nodes: Balls, weights: Balls) -> tuple[Balls, Balls]:
+        return nodes * self.series.half + self.series.middle, weights * self.series.half
 
     def integral_range(self) -> tuple[arb, arb]:
         """Bound the hazard's integral over the panel, from below and above."""
@@ -121,14 +125,36 @@ class Panel:
     def spread(self, radius: arb) -> arb:
         """Bound how far the log of the integrand moves from the middle, over |u| ≤ radius."""
         spread: arb = self.series.variation(radius) @ self._box
-        if self.weighted or self._segment.shape == 1:
+        if self.weighted or not self._segment.has_power:
             return spread
-        ratio = self.series.half / self.series.middle
-        return spread - abs(self._segment.shape - 1) * (-radius * ratio).log1p()
+        return spread + abs(arb(self._segment.shape - 1)) * self.series.log_reach(radius)
 
     def log_constant(self, ellipse: arb, weight_sizes: arb) -> arb:
         spread = self.spread((ellipse + 1 / ellipse) / 2) + self._spread_on_panel
         return spread + (2 * (1 + weight_sizes) / (1 - 1 / ellipse)).log()
+
+
+class LogPanel(Panel):
+    """Gauss-Legendre in log t, for a segment without a power. The integrand is t h(t)."""
+
+    series: LogExpansion
+
+    def _expansion(self, start: fmpq, end: fmpq) -> Expansion:
+        return LogExpansion(self._segment, start, end)
+
+    def _in_time(self, nodes: Balls, weights: Balls) -> tuple[Balls, Balls]:
+        times = exponentials(nodes * self.series.log_half) * self.series.mean
+        return times, weights * times * self.series.log_half
+
+    def spread(self, radius: arb) -> arb:
+        return super().spread(radius) + self.series.log_reach(radius)
+
+
+def _panel(segment: Segment, start: fmpq, end: fmpq, box: Balls) -> Panel:
+    """A bend is entire in log t, but in t would need a panel for each halving towards 0."""
+    wide = segment.bend is not None and 5 * start < end
+    in_logs = wide and not segment.has_power and not segment.has_poles
+    return (LogPanel if in_logs else Panel)(segment, start, end, box)
 
 
 def time_rule(segments: Iterable[Segment], box: Balls, bits: int) -> TimeRule:
@@ -152,7 +178,7 @@ def _panels(segment: Segment, box: Balls, bits: int) -> tuple[list[tuple[Panel, 
 
     Also returns a bound on the share of the integral that was left out.
     """
-    pending = [Panel(segment, segment.start, segment.end, box)]
+    pending = [_panel(segment, segment.start, segment.end, box)]
     accepted: list[tuple[Panel, int, arb]] = []
     left_out = arb(0)
     for _ in range(MAX_PANELS):
@@ -163,8 +189,8 @@ def _panels(segment: Segment, box: Balls, bits: int) -> tuple[list[tuple[Panel, 
             accepted.append((panel, math.ceil(plan[0]), plan[1]))
         else:
             series = panel.series
-            heapq.heappush(pending, Panel(segment, series.start, series.middle, box))
-            heapq.heappush(pending, Panel(segment, series.middle, series.end, box))
+            heapq.heappush(pending, _panel(segment, series.start, series.middle, box))
+            heapq.heappush(pending, _panel(segment, series.middle, series.end, box))
         if not pending:
             return accepted, left_out
     raise OutOfReach
