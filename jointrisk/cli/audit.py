@@ -7,10 +7,12 @@ from typer import Argument, Exit, Option
 
 import jointrisk
 from jointrisk.cli.running import Status
+from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 
 _STATUS = {"pass": Status.SUCCESS, "fail": Status.CHECK_FAILED, "inconclusive": Status.NOT_ACCURATE}
 
 
+@table_options("results")
 def audit(
     model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
     patients: Annotated[
@@ -46,12 +48,13 @@ def audit(
     format_: Annotated[
         Literal["table", "json"], Option("--format", help="JSON keeps every row.")
     ] = "table",
+    tables: TableOptions = AS_SAVED,
 ) -> None:
     """Check another implementation's risks and, if they are wrong, name the mistake."""
     found = jointrisk.audit(
         model,
-        patients,
-        results,
+        tables.of(patients),
+        [tables.of(path, "results") for path in results],
         rtol=rtol,
         atol=atol,
         threshold=threshold or (),

@@ -40,6 +40,17 @@ class Value:
 
 
 @dataclass(frozen=True)
+class Replayed:
+    """What a text's arithmetic makes of one engine's values."""
+
+    source: str
+    figure: str
+    """With the text's own rounding."""
+    unrounded: Value | None
+    """Without any rounding; None where the text shows no arithmetic."""
+
+
+@dataclass(frozen=True)
 class Printed:
     """A figure as a text prints it, and how it arises."""
 
@@ -49,6 +60,7 @@ class Printed:
     correctly_rounded: str
     remarks: tuple[str, ...]
     """Where the figure departs from the exact value, or from the arithmetic shown beside it."""
+    replays: tuple[Replayed, ...]
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,7 @@ class ExampleResult:
     origin: Literal["source", "ours"]
     title: str
     setting: str
-    numbers: tuple[NumberResult, ...]
+    numbers: tuple[FigureResult | NumberResult, ...]
 
 
 @dataclass(frozen=True)
@@ -104,6 +116,9 @@ def count_verdicts(checks: Iterable[SymbolicResult | NumberResult]) -> dict[Verd
     return {verdict: verdicts.count(verdict) for verdict in get_args(Verdict)}
 
 
+CRASHED = "raised "
+
+
 def crash(error: Exception) -> str:
     """Describe an exception, which fails its own check and lets the others run."""
-    return f"raised {type(error).__name__}: {error}"
+    return f"{CRASHED}{type(error).__name__}: {error}"

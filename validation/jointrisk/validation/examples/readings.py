@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import Context, Decimal
 from itertools import combinations
 
 from jointrisk.engine import OK, Computed
@@ -10,8 +10,6 @@ from jointrisk.validation.records import Value
 
 ARITHMETIC = Context(prec=80)
 """The examples run in this context, whose rounding is far below any error that they carry."""
-
-_TWO_DIGITS_UP = Context(prec=2, rounding=ROUND_CEILING)
 
 
 @dataclass(frozen=True)
@@ -85,13 +83,9 @@ def total(readings: Sequence[Reading]) -> Reading:
     return sum(readings[1:], readings[0])
 
 
-def recorded(readings: Mapping[str, Reading]) -> tuple[Value, ...]:
-    return tuple(
-        Value(
-            source,
-            str(r.value),
-            f"{_TWO_DIGITS_UP.plus(r.error):.1e}" if r.error else "0",
-            r.status,
-        )
-        for source, r in readings.items()
-    )
+def recorded(source: str, reading: Reading) -> Value:
+    return Value(source, str(reading.value), str(reading.error), reading.status)
+
+
+def reread(value: Value) -> Reading:
+    return Reading(Decimal(value.value), Decimal(value.error), value.status)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
-from jointrisk.validation.examples.readings import Reading
+from jointrisk.validation.examples.readings import Reading, recorded
 from jointrisk.validation.examples.running import judged
-from jointrisk.validation.records import FigureResult, Printed
+from jointrisk.validation.records import NumberResult, Printed, Replayed
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,22 @@ class Figure:
 class Replay:
     """One engine's exact value of every figure, and the rounded figures made from them so far."""
 
+    source: str
     exact: Mapping[str, Reading]
     figures: dict[str, Decimal] = field(default_factory=dict)
 
     def as_shown(self, shown: Arithmetic) -> Decimal:
         return shown.formula(*(Reading(self.figures[name]) for name in shown.operands)).value
 
-    def advance(self, figure: Figure) -> list[str]:
-        """Work out the next figure, and return what is wrong with it."""
-        exact, shown, problems = self.exact[figure.id], figure.shown, []
+    def advance(self, figure: Figure) -> Replayed:
+        """Work out the next figure."""
+        exact, shown, unrounded = self.exact[figure.id], figure.shown, None
         value = self.as_shown(shown) if shown and figure.from_rounded else exact.value
-        self.figures[figure.id] = replayed = _rounded(value, figure)
-        if _spelled(replayed, figure) != figure.printed:
-            problems.append(f"the replay gives {_spelled(replayed, figure)}, not {figure.printed}")
-        if shown and not shown.formula(*(self.exact[x] for x in shown.operands)).agrees_with(exact):
-            problems.append("the text's arithmetic without rounding does not give this value")
-        return problems
+        self.figures[figure.id] = _rounded(value, figure)
+        if shown:
+            operands = (self.exact[name] for name in shown.operands)
+            unrounded = recorded(self.source, shown.formula(*operands))
+        return Replayed(self.source, _spelled(value, figure), unrounded)
 
 
 def _rounded(value: Decimal, figure: Figure) -> Decimal:
@@ -66,7 +66,7 @@ def _spelled(value: Decimal, figure: Figure) -> str:
     return f"{rounded:%}" if _is_percent(figure) else str(rounded)
 
 
-def _printed(figure: Figure, replay: Replay) -> Printed:
+def _printed(figure: Figure, replay: Replay, replays: tuple[Replayed, ...]) -> Printed:
     replayed = _spelled(replay.figures[figure.id], figure)
     correct = _spelled(replay.exact[figure.id].value, figure)
     remarks = []
@@ -77,18 +77,18 @@ def _printed(figure: Figure, replay: Replay) -> Printed:
             remarks.append(f"exact rounds to {correct}; the text takes {written}, already rounded")
         if replayed != result:
             remarks.append(f"needs unrounded operands; {written} as shown gives {result}")
-    return Printed(figure.printed, replayed, correct, tuple(remarks))
+    return Printed(figure.printed, replayed, correct, tuple(remarks), replays)
 
 
 def replay_figures(
     prefix: str, figures: Sequence[Figure], exact: Mapping[str, Mapping[str, Reading]]
-) -> list[FigureResult]:
+) -> list[NumberResult]:
     """Replay the figures in order, once from each engine's exact values."""
-    replays = {source: Replay(values) for source, values in exact.items()}
+    replays = {source: Replay(source, values) for source, values in exact.items()}
     results = []
     for figure in figures:
-        problems = [f"{name}: {p}" for name, r in replays.items() for p in r.advance(figure)]
+        replayed = tuple(replay.advance(figure) for replay in replays.values())
+        printed = _printed(figure, replays["reference"], replayed)
         readings = {source: values[figure.id] for source, values in exact.items()}
-        number = judged(f"{prefix}.{figure.id}", figure.quantity, readings, problems)
-        results.append(FigureResult(**vars(number), printed=_printed(figure, replays["reference"])))
+        results.append(judged(f"{prefix}.{figure.id}", figure.quantity, readings, printed))
     return results

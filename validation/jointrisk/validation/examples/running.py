@@ -12,9 +12,22 @@ from jointrisk.engine import Engine
 from jointrisk.model import Model
 from jointrisk.numeric import NumericEngine
 from jointrisk.reference import ReferenceEngine
-from jointrisk.validation.examples.readings import ARITHMETIC, Reading, disagreements, recorded
+from jointrisk.validation.examples.readings import (
+    ARITHMETIC,
+    Reading,
+    disagreements,
+    recorded,
+    reread,
+)
 from jointrisk.validation.models import MARKER
-from jointrisk.validation.records import ExampleResult, NumberResult, crash
+from jointrisk.validation.records import (
+    ExampleResult,
+    FigureResult,
+    NumberResult,
+    Printed,
+    Value,
+    crash,
+)
 
 DIGITS, RTOL = 30, 1e-12
 
@@ -65,8 +78,27 @@ def one_patients_points(
     return Points(owner, np.array(weights, dtype=float), np.array(effects, dtype=float), given)
 
 
+def problems_with(values: Sequence[Value], printed: Printed | None = None) -> tuple[str, ...]:
+    """Judge a number from what is recorded of it, so that a stored run can be judged again."""
+    readings = {value.source: reread(value) for value in values}
+    with localcontext(ARITHMETIC):
+        problems = disagreements(readings, _WIDEST)
+        for each in printed.replays if printed else ():
+            if printed and each.figure != printed.figure:
+                problems.append(
+                    f"{each.source}: the replay gives {each.figure}, not {printed.figure}"
+                )
+            if each.unrounded and not reread(each.unrounded).agrees_with(readings[each.source]):
+                problems.append(
+                    f"{each.source}: the text's arithmetic without rounding gives another value"
+                )
+    return tuple(problems)
+
+
 def judged(
-    id_: str, quantity: str, readings: Mapping[str, Reading], more_problems: Sequence[str] = ()
+    id_: str, quantity: str, readings: Mapping[str, Reading], printed: Printed | None = None
 ) -> NumberResult:
-    problems = (*disagreements(readings, _WIDEST), *more_problems)
-    return NumberResult(id_, "fail" if problems else "pass", quantity, recorded(readings), problems)
+    values = tuple(recorded(*pair) for pair in readings.items())
+    problems = problems_with(values, printed)
+    number = NumberResult(id_, "fail" if problems else "pass", quantity, values, problems)
+    return FigureResult(**vars(number), printed=printed) if printed else number

@@ -12,7 +12,7 @@ from jointrisk.validation.examples.replay import replay_figures
 from jointrisk.validation.examples.running import Example, engines, one_patients_points, patients
 from jointrisk.validation.examples.slope_figures import given
 from jointrisk.validation.models import one_marker_model
-from jointrisk.validation.records import FigureResult
+from jointrisk.validation.records import NumberResult
 
 _HORIZONS = np.array([text.HORIZON], dtype=float)
 _PATIENT = patients(1, text.LANDMARK)
@@ -69,7 +69,7 @@ def _exact_values(engine: Engine) -> dict[str, Reading]:
     return values | {"ratio.exponent": apart["exponent"], "ratio.hazard-ratio": apart["factor"]}
 
 
-def _numbers(prefix: str) -> list[FigureResult]:
+def _numbers(prefix: str) -> list[NumberResult]:
     baseline = {"type": "constant", "rate": text.RATE}
     model = one_marker_model(["time"], {"slope": text.ALPHA}, baseline)
     exact = {source: _exact_values(engine) for source, engine in engines(model).items()}
