@@ -32,7 +32,7 @@ def posterior(
     given = checked_given("given", given)
     cohort = cohort_with_visits(setup.model, patients, landmark)
     if given == "survival":
-        setup.require_baseline(0.0, cohort.landmark.max())
+        setup.require_baseline_for(cohort, 0.0, from_zero=True)
     found = setup.engine.posterior(cohort, given)
 
     names = np.array(effect_names(setup.model), dtype=object)
@@ -71,7 +71,7 @@ def updated_weights(
     table = read_effects(setup.model, effects)
     cohort = read_covariates(setup.model, patients, checked_landmark(landmark), table)
     if given == "history":
-        setup.require_baseline(0.0, cohort.landmark.max())
+        setup.require_baseline_for(cohort, 0.0, from_zero=True)
     points, rows = table.points(given)
     keys = {
         "id": cohort.ids[points.patient],

@@ -45,7 +45,7 @@ def layers(
 
     found: dict[str, Computed] = {}
     if OF_EVENTS.keys() & asked:
-        setup.require_baseline(0.0, grid.max())
+        setup.require_baseline_for(cohort, grid.max(), from_zero=True)
         hazards = setup.engine.hazards(cohort, known, grid)
         found |= {quantity: getattr(hazards, field) for quantity, field in OF_EVENTS.items()}
     if OF_MARKERS.keys() & asked:

@@ -21,15 +21,19 @@ def along(axis: int, labels: Labels, dimensions: int) -> NDArray[Any]:
 
 
 def columns_of(
-    keys: Mapping[str, NDArray[Any] | str], name: str, computed: Computed
+    keys: Mapping[str, NDArray[Any] | str],
+    name: str,
+    computed: Computed,
+    after: Mapping[str, NDArray[Any] | str] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Lay out keys that broadcast to the result, then its value, error and status."""
+    """Lay out keys that broadcast to the result, then its value, error and status, then more."""
     columns = {
         **keys,
         name: computed.value,
         "error": computed.error,
         "error_kind": computed.kind,
         "status": computed.status.astype(object),
+        **(after or {}),
     }
     return {
         column: np.broadcast_to(

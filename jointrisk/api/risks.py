@@ -1,20 +1,28 @@
 """The dynamic prediction, and the plug-in risks that are often mistaken for it."""
 
+import warnings
 from dataclasses import replace
+from math import ceil
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from jointrisk.api.computing import averaged_risks, computed_risks
 from jointrisk.api.engines import EngineName, Setup, set_up
 from jointrisk.api.inputs import Effects, Numbers, checked_given, cohort_and_points
 from jointrisk.api.results import along, columns_of, result_frame
-from jointrisk.checks import checked_times, one_of
+from jointrisk.checks import checked_times, finite_number, one_of
 from jointrisk.cohort import Cohort, Floats, Given, Points
+from jointrisk.draws import Draws, read_draws
 from jointrisk.engine import Centre
-from jointrisk.errors import OptionError
-from jointrisk.model import ModelSource
+from jointrisk.errors import InputWarning, OptionError
+from jointrisk.model import ModelSource, as_written
+from jointrisk.running import checked_workers
 from jointrisk.tables import TableSource
+
+DEFAULT_LEVEL = 0.95
 
 
 def predict(
@@ -25,9 +33,13 @@ def predict(
     horizon: Numbers,
     effects: Effects | None = None,
     weights_given: Given | None = None,
+    draws: TableSource | None = None,
+    level: float | None = None,
     engine: EngineName = "numeric",
     rtol: float | None = None,
     digits: int | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return P(s < T <= s + horizon | T > s, measurements up to s) at the landmark s.
 
@@ -39,15 +51,41 @@ def predict(
 
     There is one row for each patient, event and horizon, with the columns id, event, landmark,
     horizon, risk, error, error_kind and status. A status other than "ok" raises AccuracyWarning.
+
+    With `draws`, a table of the parameters' draws, the risk is the mean over them. The further
+    columns lower, upper, level and interval_over give a credible interval at `level` (0.95).
+
+    `jobs` processes, or the Dask cluster at the address `scheduler`, share the work. Neither
+    changes any digit.
     """
     setup = set_up(model, engine, rtol, digits)
-    horizons = checked_times("horizon", horizon)
+    horizons, workers = checked_times("horizon", horizon), checked_workers(jobs, scheduler)
+    level = _checked_level(level, draws)
+    if draws is not None and effects is not None:
+        raise OptionError(
+            "draws",
+            "cannot go with effects: those describe b under one value of the parameters, and each "
+            "draw needs its own posterior of b, from the patient's measurements",
+        )
     cohort, points = cohort_and_points(setup.model, patients, landmark, effects, weights_given)
     if points and _is_known(points, cohort):
         points = replace(points, given="survival")
-    _require_baseline(setup, cohort, horizons, from_zero=not points or points.given == "history")
-    risk = setup.engine.risk(cohort, horizons, points)
-    return result_frame(columns_of(_keys(setup, cohort, horizons), "risk", risk))
+    updates = not points or points.given == "history"
+    setup.require_baseline_for(cohort, horizons.max(), from_zero=updates)
+    keys = _keys(setup, cohort, horizons)
+    if draws is None:
+        risk = computed_risks(setup, cohort, horizons, points, workers)
+        return result_frame(columns_of(keys, "risk", risk))
+    drawn = read_draws(setup.model, draws)
+    _doubt_the_interval(drawn, level)
+    found = averaged_risks(setup, drawn, level, cohort, horizons, workers)
+    interval: dict[str, NDArray[Any] | str] = {
+        "lower": found.lower,
+        "upper": found.upper,
+        "level": np.array(level),
+        "interval_over": "parameters",
+    }
+    return result_frame(columns_of(keys, "risk", found.mean, interval))
 
 
 def plug_in_risk(
@@ -82,19 +120,34 @@ def plug_in_risk(
             "given", "cannot be 'history' when the weights are already given survival"
         )
     updates = given == "survival" and (not points or points.given == "history")
-    _require_baseline(setup, cohort, horizons, from_zero=updates)
+    setup.require_baseline_for(cohort, horizons.max(), from_zero=updates)
     risk = setup.engine.plug_in_risk(cohort, horizons, points, at, given)
     return result_frame(columns_of(_keys(setup, cohort, horizons), "plug_in_risk", risk))
+
+
+def _checked_level(level: float | None, draws: TableSource | None) -> float:
+    if level is None:
+        return DEFAULT_LEVEL
+    if draws is None:
+        raise OptionError("level", "applies to the interval over draws, and none are given")
+    if not 0 < (level := finite_number("level", level)) < 1:
+        raise OptionError("level", f"should be between 0 and 1, such as 0.95, not {level}")
+    return level
+
+
+def _doubt_the_interval(draws: Draws, level: float) -> None:
+    if len(draws) < (needed := ceil(2 / (1 - as_written(level)))):
+        warnings.warn(
+            f"{draws.source}: an interval at the level {level} takes {needed:,} draws at least, "
+            f"and from {len(draws):,} it is too narrow",
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 def _is_known(points: Points, cohort: Cohort) -> bool:
     """One point has all the weight, whatever is conditioned on."""
     return len(points.patient) == len(cohort)
-
-
-def _require_baseline(setup: Setup, cohort: Cohort, horizons: Floats, *, from_zero: bool) -> None:
-    start = 0.0 if from_zero else cohort.landmark.min()
-    setup.require_baseline(start, cohort.landmark.max(), horizons.max())
 
 
 def _keys(setup: Setup, cohort: Cohort, horizons: Floats) -> dict[str, NDArray[Any]]:

@@ -7,11 +7,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.printing import Format, print_results
+from jointrisk.cli.printing import Format, format_of, print_results
+from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 from jointrisk.errors import OptionError
 from jointrisk.files import opened_output
 
 
+@table_options("effects", "draws")
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
     patients: Annotated[
@@ -33,6 +35,13 @@ def predict(
         Literal["history", "survival"] | None,
         Option(help="Whether the effects' weights already allow for survival to the landmark."),
     ] = None,
+    draws: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draws of the parameters: give the mean risk and an interval."),
+    ] = None,
+    level: Annotated[
+        float | None, Option(help="The level of the interval over the draws.  [default: 0.95]")
+    ] = None,
     engine: Annotated[
         Literal["numeric", "reference"], Option(help="Float64, or arbitrary precision.")
     ] = "numeric",
@@ -42,6 +51,12 @@ def predict(
     digits: Annotated[
         int | None, Option(help="The reference's significant digits.  [default: 30]")
     ] = None,
+    jobs: Annotated[
+        int, Option(metavar="N", help="How many processes share the work. No digit changes.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Compute on the Dask cluster at this address.")
+    ] = None,
     format_: Annotated[
         Format | None,
         Option("--format", help="[default: table, or as the name of the output file ends]"),
@@ -49,23 +64,28 @@ def predict(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Write here instead of to standard output.")
     ] = None,
+    tables: TableOptions = AS_SAVED,
 ) -> None:
     """Predict each patient's risk within each horizon, given survival to the landmark."""
     horizons = [_number("horizon", text) for listed in horizon for text in listed.split(",")]
     names_column = re.match(r"[^\W\d]", landmark) and landmark.lower() not in ("nan", "inf")
-    with opened_output(output, [model, patients, effects]) as stream:
+    with opened_output(output, [model, patients, effects, draws]) as stream:
         results = jointrisk.predict(
             model,
-            patients,
+            tables.of(patients),
             landmark=landmark if names_column else _number("landmark", landmark),
             horizon=horizons,
-            effects=effects,
+            effects=tables.of(effects, "effects"),
             weights_given=weights_given,
+            draws=tables.of(draws, "draws"),
+            level=level,
             engine=engine,
             rtol=rtol,
             digits=digits,
+            jobs=jobs,
+            scheduler=scheduler,
         )
-        print_results(results, format_ or _format_of(output), stream)
+        print_results(results, format_ or format_of(output), stream)
 
 
 def _number(option: str, text: str) -> float:
@@ -74,8 +94,3 @@ def _number(option: str, text: str) -> float:
         return float(text.replace("_", "?"))
     except ValueError:
         raise OptionError(option, f"{text!r} is not a number such as 5 or 0.5") from None
-
-
-def _format_of(output: Path | None) -> Format:
-    suffix = output.suffix.lower() if output else ""
-    return {".csv": Format.CSV, ".json": Format.JSON}.get(suffix, Format.TABLE)

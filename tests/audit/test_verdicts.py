@@ -8,7 +8,7 @@ import pytest
 
 import jointrisk
 from jointrisk.numeric import NumericEngine
-from jointrisk.validation.audit import Audit, as_text, confirming, judge, running
+from jointrisk.validation.audit import Audit, as_text, confirming, judge, running, screening
 from tests.audit.support import FEW, WEIBULL, audited, failed, right
 from tests.shell.support import CASES
 
@@ -60,7 +60,7 @@ def test_a_wrong_numeric_engine_cannot_pass_or_fail_anything(monkeypatch):
             found = super().risk(*question)
             return replace(found, value=found.value * 1.001)
 
-    monkeypatch.setattr(running, "NumericEngine", Skewed)
+    monkeypatch.setattr(screening, "NumericEngine", Skewed)
     assert audited(right().eval("risk = risk * 1.001")).verdict == "fail"
     audit = audited(right())
     assert audit.verdict == "inconclusive"
@@ -73,7 +73,7 @@ def test_the_reference_decides_what_screening_leaves_open(monkeypatch):
             found = super().risk(*question)
             return replace(found, error=found.error + np.inf)
 
-    monkeypatch.setattr(running, "NumericEngine", Unsure)
+    monkeypatch.setattr(screening, "NumericEngine", Unsure)
     assert audited(right().head(6), partial=True).verdict == "pass"
     assert audited(moved(1.00001).head(6), partial=True).verdict == "fail"
     monkeypatch.setattr(confirming, "WORK_LIMIT", 1)

@@ -5,6 +5,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
+from jointrisk.draws import Draws
 from jointrisk.tables.table import spelt
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
@@ -23,7 +24,12 @@ _CASES_FOR_A_LEAD = 3
 _SUPPLY = (
     "add a column `se` with each risk's Monte Carlo standard error (the SD of the draws over the "
     f"square root of their number), or give {_ENOUGH_RUNS} or more runs with different seeds, as "
-    "several files or with a column `run`. Hold the model's parameters fixed in those draws."
+    "several files or with a column `run`; or say with --sample-size (sample_size=) how many "
+    "draws each averages. Hold the model's parameters fixed, or give their draws with --draws."
+)
+ON_SAMPLE_SIZE = (
+    "Say with --sample-size (sample_size=) how many simulated risks each result averages. If none "
+    "were simulated, say 0, and the results are held to the tolerance."
 )
 
 
@@ -33,7 +39,7 @@ def more_draws(found: Comparison) -> float | None:
     if not (room > 0).all():
         return None
     luck = found.criteria.se_factor * found.quantile(_UNLUCKY / (2 * len(room)))
-    return max(2.0, float(((found.margin_limit + luck) * found.se / room).max() ** 2))
+    return max(2.0, float(((found.margin_limit + luck) * found.own_se / room).max() ** 2))
 
 
 def rounded_up(count: float) -> int:
@@ -47,9 +53,19 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
         yield f"So few runs hardly show their own spread. To decide more, {_SUPPLY}"
     elif factor is None:
         yield "More draws alone would not decide: print more digits, or widen the margin."
+    elif (found.distance > found.criteria.margin + found.row_limit * found.own_se).any():
+        yield (
+            "Only the noise of the parameters' draws can explain the differences. Give the very "
+            "draws that the results used, or more of them."
+        )
     else:
         in_all = f" (about {draws:,} for each risk)" if draws else ""
         yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
+
+
+def on_parameters(draws: Draws | None) -> Iterator[str]:
+    if draws and draws.undrawn:
+        yield f"In {draws.source}, {draws.caveat}."
 
 
 def on_faults(faults: Sequence[Fault]) -> Iterator[str]:
@@ -71,6 +87,14 @@ def on_discrepancy(
             yield f"As a lead, {decoy.cause} would account for nearly all of it."
         elif len(asked.model.events) > 1:
             yield "With competing events, coarse_time_grid is not tried; check with a finer grid."
+    if asked.draws:
+        yield (
+            "Mistakes were worked out at the mean of the draws, and carried over to the mean risk "
+            "approximately. That may miss a small one, such as coarse_time_grid. Results with the "
+            "parameters held fixed, audited without --draws, give a sharper diagnosis."
+        )
+    if found.criteria.sample_size_assumed:
+        yield ON_SAMPLE_SIZE
     if found.risk.max() > 1 and np.allclose(found.risk / 100, found.truth, rtol=0.2, atol=1e-2):
         yield "The risks look like percentages; give probabilities."
     elif unexplained and not found.criteria.monte_carlo:

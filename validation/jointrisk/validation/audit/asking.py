@@ -2,22 +2,24 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Cohort, Floats, Indices
-from jointrisk.engine import Engine
+from jointrisk.draws import Draws, summarised
+from jointrisk.engine import Computed
 from jointrisk.model import Model
+from jointrisk.running import IN_PROCESS, Build, draws_in_parts, risks_in_parts, rows_at_a_time
 from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Value
 from jointrisk.validation.audit.runs import groups
 from jointrisk.validation.mistakes import Question
 from jointrisk.validation.mistakes.question import at_landmarks
 
-_UNKNOWN = Value(0.5, 0.5)
+UNKNOWN = Value(0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Asked:
     everyone: Cohort
     """With every visit."""
     results: Results
+    draws: Draws | None = None
 
     @cached_property
     def cases(self) -> list[Indices]:
@@ -37,7 +40,9 @@ class Asked:
 
     def question(self, cases: list[Indices], horizons: Floats) -> Question:
         first = self.results[np.array([rows[0] for rows in cases])]
-        return Question.of(self.model, self.everyone, first.landmark, horizons, first.patient)
+        return Question.of(
+            self.central_model, self.everyone, first.landmark, horizons, first.patient
+        )
 
     def cells(self, cases: list[Indices], horizons: Floats) -> tuple[Indices, Indices, Indices]:
         """Return where the rows of these cases lie in (case, event, horizon)."""
@@ -45,21 +50,42 @@ class Asked:
         case = np.repeat(np.arange(len(cases)), list(map(len, cases)))
         return case, self.results.event[rows], np.searchsorted(horizons, self.results.horizon[rows])
 
-    def risks(self, engine: Engine, cases: list[Indices]) -> list[Value]:
-        """Answer the rows of these cases in turn, in one call for each set of horizons."""
+    @property
+    def central_model(self) -> Model:
+        """Stands for all the draws where only a rough answer is needed."""
+        return self.draws.centre if self.draws else self.model
+
+    def risks(
+        self, build: Build, accuracy: float, cases: list[Indices]
+    ) -> tuple[list[Value], Floats]:
+        """Answer the rows of these cases in turn, and give each one's SD over the draws.
+
+        `accuracy` is that of the engines that `build` makes. Each set of horizons takes one call.
+        """
         alike = defaultdict(list)
         for rows in cases:
-            alike[tuple(np.unique(self.results.horizon[rows]))].append(rows)
-        found: dict[int, Value] = {}
+            alike[tuple(sorted(set(self.results.horizon[rows].tolist())))].append(rows)
+        found: dict[int, tuple[Value, float]] = {}
         for horizons, members in alike.items():
             first = self.results[np.array([rows[0] for rows in members])]
             cohort = at_landmarks(self.everyone, first.patient, first.landmark)
-            risks = engine.risk(cohort, np.array(horizons), None)
-            rows = np.concatenate(members)
+            risks, sd = self._risks(build, accuracy, cohort, np.array(horizons))
             cells = self.cells(members, np.array(horizons))
-            values = _values(risks.value[cells], risks.error[cells])
-            found.update(zip(rows.tolist(), values, strict=True))
-        return [found[row] for rows in cases for row in rows.tolist()]
+            answers = zip(_values(risks.value[cells], risks.error[cells]), sd[cells], strict=True)
+            found.update(zip(np.concatenate(members).tolist(), answers, strict=True))
+        in_turn = [found[row] for rows in cases for row in rows.tolist()]
+        return [value for value, _ in in_turn], np.array([sd for _, sd in in_turn])
+
+    def _risks(
+        self, build: Build, accuracy: float, cohort: Cohort, horizons: Floats
+    ) -> tuple[Computed, Floats]:
+        rows = rows_at_a_time(self.model, reference=False)
+        if not (draws := self.draws):
+            risks = risks_in_parts(build, self.model, cohort, horizons, None, rows, IN_PROCESS)
+            return risks, np.zeros(risks.value.shape)
+        summarise = partial(summarised, accuracy=accuracy, places=draws.places, level=0.5)
+        found = draws_in_parts(build, draws.models, cohort, horizons, summarise, rows, IN_PROCESS)
+        return found.mean, found.sd
 
 
 def _values(risks: NDArray[Any], errors: NDArray[Any]) -> list[Value]:
@@ -68,4 +94,4 @@ def _values(risks: NDArray[Any], errors: NDArray[Any]) -> list[Value]:
     inexact = (risks != 0) | (errors != 0)
     error = np.where(inexact, error * (1 + 1e-15) + 2 * np.spacing(value), 0)
     pairs = zip(value.tolist(), error.tolist(), strict=True)
-    return [Value(*pair) if pair[1] < _UNKNOWN.error else _UNKNOWN for pair in pairs]
+    return [Value(*pair) if pair[1] < UNKNOWN.error else UNKNOWN for pair in pairs]

@@ -30,6 +30,7 @@ class Comparison:
     se: Floats
     truth: Floats
     error: Floats
+    se_of_draws: Floats
 
     @classmethod
     def of(cls, criteria: Criteria, rows: Sequence[Row], *, sharpest: bool = False) -> Self:
@@ -37,11 +38,14 @@ class Comparison:
         codes: dict[str, int] = {}
         patient = np.array([codes.setdefault(row.id, len(codes)) for row in rows], dtype=np.intp)
         values = ((row, row.expected if sharpest else row.evidence) for row in rows)
-        cells = [(row.risk, row.rounding, row.se, of.value, of.error) for row, of in values]
-        return cls(criteria, patient, *np.array(cells).reshape(-1, 5).T)
+        cells = [
+            (row.risk, row.rounding, row.se, of.value, of.error, row.se_of_draws)
+            for row, of in values
+        ]
+        return cls(criteria, patient, *np.array(cells).reshape(-1, 6).T)
 
     def __getitem__(self, rows: Indices) -> Self:
-        numbers = self.risk, self.rounding, self.se, self.truth, self.error
+        numbers = self.risk, self.rounding, self.se, self.truth, self.error, self.se_of_draws
         return type(self)(self.criteria, self.patient[rows], *(each[rows] for each in numbers))
 
     def quantile(self, tail: float) -> float:
@@ -119,7 +123,15 @@ class Comparison:
         """A wrong pass needs the one wrong row to look right, so more rows add no chances."""
         return self.criteria.se_factor * self.quantile(self.criteria.false_alarm_rate)
 
+    @cached_property
+    def own_se(self) -> Floats:
+        """Noise in the parameters' draws may excuse a difference, but it hides none."""
+        own: Floats = np.where(
+            self.se_of_draws > 0, np.sqrt((self.se**2 - self.se_of_draws**2).clip(0)), self.se
+        )
+        return own
+
     @property
     def not_ruled_out(self) -> Floats:
         """The largest error that each Monte Carlo row may hide."""
-        return self.distance + self.error + self.rounding + self.margin_limit * self.se
+        return self.distance + self.error + self.rounding + self.margin_limit * self.own_se

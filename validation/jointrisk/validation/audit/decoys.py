@@ -65,8 +65,11 @@ def best_decoy(sample: Sample) -> Decoy:
 def _decoys(sample: Sample) -> Iterator[Decoy]:
     """Fit the size of each slip, taking its effect on log(-log(1 - risk)) to be proportional."""
 
+    def share_left(risks: Floats) -> float:
+        return sample.share_left(sample.averaged(risks))
+
     def least(risks: Callable[[float], Floats]) -> float:
-        found = minimize_scalar(lambda size: sample.share_left(risks(size)), bracket=(0.0, 0.1))  # type: ignore[arg-type]
+        found = minimize_scalar(lambda size: share_left(risks(size)), bracket=(0.0, 0.1))  # type: ignore[arg-type]
         return float(np.fmin(found.fun, 1))
 
     def along(nudged: Floats) -> float:
@@ -82,7 +85,7 @@ def _decoys(sample: Sample) -> Iterator[Decoy]:
     if len(events) == 1:
         return
     of_any = np.broadcast_to(right.sum(axis=1, keepdims=True), right.shape)
-    yield Decoy("reporting the risk of any event for each", sample.share_left(of_any))
+    yield Decoy("reporting the risk of any event for each", share_left(of_any))
     for name, nudge in zip(events, _NUDGE * np.eye(len(events)), strict=True):
         level, alphas = partial(_with_terms, level=nudge), partial(_with_terms, scale=1 + nudge)
         yield Decoy(f"a wrong level of the hazard of {name}", along(question.each(level)))
@@ -91,4 +94,4 @@ def _decoys(sample: Sample) -> Iterator[Decoy]:
         exchanged = right.copy()
         exchanged[:, [first, second]] = right[:, [second, first]]
         cause = f"exchanging the names {events[first]} and {events[second]}"
-        yield Decoy(cause, sample.share_left(exchanged))
+        yield Decoy(cause, share_left(exchanged))

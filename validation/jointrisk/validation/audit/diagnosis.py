@@ -8,6 +8,7 @@ import numpy as np
 
 from jointrisk.cohort import Floats
 from jointrisk.validation.audit.decoys import Decoy, best_decoy
+from jointrisk.validation.audit.over_draws import averaged, of_draws
 from jointrisk.validation.audit.records import Diagnosis
 from jointrisk.validation.audit.sample import Sample
 from jointrisk.validation.audit.wording import counted
@@ -41,6 +42,7 @@ class Fit:
 def diagnose(sample: Sample) -> tuple[tuple[Diagnosis, ...], Decoy | None]:
     """Return the mistakes that explain the results, and the best slip without a name, if sought."""
     applicable = [mistake for mistake in MISTAKES.values() if mistake.applies(sample.question)]
+    applicable = [averaged(sample, mistake) for mistake in applicable] + of_draws(sample)
     fits = [fit for each in applicable for fit in _explaining(sample, each, each.variants)]
     decoy = None
     # Nothing can do better than a listed variant that is exact.
@@ -101,7 +103,7 @@ def _described(sample: Sample, ranked: list[Fit]) -> Iterator[Diagnosis]:
         evidence = (
             f"On {counted(len(found.risk), 'row')}, the results are up to "
             f"{found.distance.max():.2g} from the right risks and up to {left:.2g} from this "
-            f"mistake's. {_remainder(fit)}"
+            f"mistake's. {_remainder(fit, approximate=sample.own_model is not None)}"
         )
         mistake, label = fit.mistake, fit.variant.label
         yield Diagnosis(
@@ -109,8 +111,9 @@ def _described(sample: Sample, ranked: list[Fit]) -> Iterator[Diagnosis]:
         )
 
 
-def _remainder(fit: Fit) -> str:
+def _remainder(fit: Fit, *, approximate: bool) -> str:
     if fit.share_left <= _EXACT:
         return "It accounts for the whole discrepancy."
-    cause = "which noise or rounding can explain" if fit.within_noise else "which has another cause"
+    other = "which may be the approximation's" if approximate else "which has another cause"
+    cause = "which noise or rounding can explain" if fit.within_noise else other
     return f"It leaves {100 * fit.share_left:.2g}% of the discrepancy, {cause}."

@@ -84,6 +84,9 @@ def _monte_carlo(found: Comparison) -> Iterator[Finding]:
         if criteria.degrees_of_freedom is None
         else f"standard errors from {criteria.degrees_of_freedom + 1} runs"
     )
+    if criteria.sample_size:
+        assumed = "an assumed " * criteria.sample_size_assumed
+        source += f", worked out from the model for {assumed}{criteria.sample_size:,} simulations"
     worst = (found.excess[noisy] / found.se[noisy]).max(initial=0)
     yield Finding(
         "noise",
@@ -94,6 +97,13 @@ def _monte_carlo(found: Comparison) -> Iterator[Finding]:
         f"square is {found.joint_distance:.3g} (limit {found.joint_limit:.3g}). The limits allow "
         f"{criteria.false_alarm_rate:.0%} of false alarms over all rows, with {source}.",
     )
+    if criteria.sample_size_assumed and not found.discrepant:
+        text = (
+            "The results differ by more than the tolerance and have no standard errors. They were "
+            f"taken as means of {criteria.sample_size:,} simulated risks, the R packages' default, "
+            "and nothing passes on that assumption."
+        )
+        yield Finding("sample size", "inconclusive", text)
     if not found.discrepant:
         hidden = found.not_ruled_out.max()
         small = hidden <= criteria.margin
@@ -143,11 +153,16 @@ def _totals(found: Comparison, rows: Sequence[Row]) -> Iterator[Finding]:
 
 def _engines(found: Comparison, rows: Sequence[Row]) -> Finding:
     confirmed = np.array([row.reference is not None for row in rows])
-    text = f"The numeric engine screened {counted(len(rows), 'row')}, with estimated errors. "
+    draws = found.criteria.parameter_draws
+    averaged = f", each as the mean over {counted(draws, 'draw')} of the parameters" * bool(draws)
+    screened = counted(len(rows), "row")
+    text = f"The numeric engine screened {screened}{averaged}, with estimated errors. "
     doubts, named = [], partial(located, with_event=has_several_events(rows))
     if confirmed.any():
         which = "the worst" if found.discrepant else "those nearest their limit"
         text += f"The reference confirmed {confirmed.sum():,}, {which}, with proved errors."
+    elif draws:
+        text += "None was confirmed: so many draws are over the reference's work limit."
     else:
         text += "None was confirmed: the reference is over its work limit on the row tried."
     if undecided := np.flatnonzero(found.undecided).tolist():

@@ -16,7 +16,7 @@ class Criteria:
     rtol: float
     atol: float
     monte_carlo: bool
-    """The rest applies only if this is true."""
+    """The next four apply only if this is true."""
     margin: float
     """A pass rules out an absolute error beyond this in any row."""
     se_factor: float
@@ -24,6 +24,12 @@ class Criteria:
     false_alarm_rate: float
     degrees_of_freedom: int | None
     """Of standard errors that come from repeated runs."""
+    parameter_draws: int = 0
+    """The right risk is the mean over so many draws of the parameters; 0 holds them fixed."""
+    sample_size: int | None = None
+    """How many simulated risks each result averages, if its standard error is worked out so."""
+    sample_size_assumed: bool = False
+    """Nothing passes on an assumption."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,8 @@ class Row:
     """As it is used, before `se_factor`; 0 for deterministic results."""
     numeric: Value
     reference: Value | None
+    se_of_draws: float = 0.0
+    """The part of `se` that is the noise of the mean over the parameters' draws itself."""
 
     @property
     def engines_disagree(self) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from jointrisk.cohort import Cohort
+from jointrisk.draws import Draws
 from jointrisk.model import Model
-from jointrisk.numeric import NumericEngine
 from jointrisk.tables import Results
 from jointrisk.validation.audit import advice, summary
 from jointrisk.validation.audit.asking import Asked
@@ -20,10 +20,9 @@ from jointrisk.validation.audit.judging import judge
 from jointrisk.validation.audit.records import Audit, Criteria, Fault, Row
 from jointrisk.validation.audit.runs import Merged, merged
 from jointrisk.validation.audit.sample import Sample
-from jointrisk.validation.audit.spread import noise_of, spreads
+from jointrisk.validation.audit.screening import screened
 
 FALSE_ALARM_RATE = 0.01
-_CHEAP_EFFECTS = 2
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,12 @@ class Options:
     thresholds: Sequence[float]
     partial: bool
     confirm: int
+    sample_size: int | None = None
 
 
-def run_audit(model: Model, everyone: Cohort, table: Results, options: Options) -> Audit:
+def run_audit(
+    model: Model, everyone: Cohort, table: Results, options: Options, draws: Draws | None = None
+) -> Audit:
     """`everyone` has every visit, and the baseline is defined wherever the table needs it."""
     # Wrong results and wrong hazards may overflow; the products are too small for threads.
     with np.errstate(all="ignore"), threadpool_limits(limits=1, user_api="blas"):
@@ -45,15 +47,20 @@ def run_audit(model: Model, everyone: Cohort, table: Results, options: Options) 
         merge = merged(table, everyone.ids, events)
         missing, notes = ([], []) if options.partial else missing_rows(table, everyone, events)
         faults = (*missing, *merge.faults)
-        asked, criteria = Asked(model, everyone, merge.results), _criteria(merge, options)
-        rows, draws = _screened(asked, criteria)
+        asked = Asked(model, everyone, merge.results, draws)
+        criteria, rows, implied = screened(
+            asked, _criteria(merge, options, draws), options.sample_size
+        )
         rows = confirmed(asked, criteria, rows, options.confirm) if rows else rows
         audit = _judged(criteria, rows, faults, options.thresholds)
-        audit = replace(audit, notes=(*merge.notes, *notes, *advice.on_faults(faults)))
-        return _explained(audit, asked, draws) if rows else audit
+        audit = replace(
+            audit,
+            notes=(*merge.notes, *notes, *advice.on_faults(faults), *advice.on_parameters(draws)),
+        )
+        return _explained(audit, asked, implied) if rows else audit
 
 
-def _criteria(merge: Merged, options: Options) -> Criteria:
+def _criteria(merge: Merged, options: Options, draws: Draws | None) -> Criteria:
     return Criteria(
         rtol=options.rtol,
         atol=options.atol,
@@ -63,38 +70,8 @@ def _criteria(merge: Merged, options: Options) -> Criteria:
         se_factor=1.0 if merge.se_from_runs else options.se_factor,
         false_alarm_rate=FALSE_ALARM_RATE,
         degrees_of_freedom=merge.runs - 1 if merge.se_from_runs else None,
+        parameter_draws=len(draws) if draws else 0,
     )
-
-
-def _screening_rtol(model: Model, criteria: Criteria) -> float:
-    """More digits than the verdict needs are worth reporting only while they cost little."""
-    if criteria.monte_carlo:
-        return 1e-6
-    needed = min(max(criteria.rtol / 100, 1e-14), 1e-8)
-    return min(needed, 1e-12) if model.effect_count <= _CHEAP_EFFECTS else needed
-
-
-def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
-    """Return the rows with the numeric engine's values, and the draws that their errors imply."""
-    results = asked.results
-    engine = NumericEngine(asked.model, _screening_rtol(asked.model, criteria))
-    values = asked.risks(engine, asked.cases)
-    se, draws = results.se, None
-    if criteria.monte_carlo:
-        expected = np.array([each.value for each in values])
-        spread = spreads(asked, np.abs(results.risk - expected) / (se + 1e-300))
-        noise = noise_of(se, expected, *spread, from_runs=criteria.degrees_of_freedom is not None)
-        se, draws = noise.se, noise.draws
-    events = [asked.model.events[at].name for at in results.event]
-    numbers = results.landmark, results.horizon, results.place, results.risk, results.rounding, se
-    ids = asked.everyone.ids[results.patient]
-    cells = zip(ids, events, *(c.tolist() for c in numbers), strict=True)
-    return [
-        Row(id_, event, landmark, horizon, place, risk, rounding, error, value, None)
-        for (id_, event, landmark, horizon, place, risk, rounding, error), value in zip(
-            cells, values, strict=True
-        )
-    ], draws
 
 
 def _judged(
@@ -123,6 +100,8 @@ def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
         diagnoses, decoy = diagnose(Sample.of(asked, found))
         notes = advice.on_discrepancy(asked, found, diagnoses, decoy)
         return replace(audit, diagnoses=diagnoses, notes=(*audit.notes, *notes))
+    if audit.criteria.sample_size_assumed:
+        audit = replace(audit, notes=(*audit.notes, advice.ON_SAMPLE_SIZE))
     if audit.criteria.monte_carlo and found.not_ruled_out.max() > audit.criteria.margin:
         factor = advice.more_draws(found)
         needed = advice.rounded_up(factor * draws) if factor and draws else None

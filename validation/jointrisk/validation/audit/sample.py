@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from jointrisk.cohort import Floats, Indices
+from jointrisk.model import Model
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.mistakes import Question, Target
@@ -26,6 +28,8 @@ class Sample:
     target: Target
     found: Comparison
     """Of these rows alone, in the order of `target.residuals`."""
+    own_model: Model | None = None
+    """With draws, `question` is about their mean, and this is the model as its file has it."""
 
     @classmethod
     def of(cls, asked: Asked, found: Comparison) -> Self:
@@ -36,7 +40,12 @@ class Sample:
         reported, scale = np.full((2, len(cases), len(asked.model.events), len(horizons)), np.nan)
         cells = asked.cells(cases, horizons)
         reported[cells], scale[cells] = own.risk, _scale(own)
-        return cls(asked.question(cases, horizons), Target(reported, scale), own)
+        return cls(
+            asked.question(cases, horizons),
+            Target(reported, scale),
+            own,
+            asked.model if asked.draws else None,
+        )
 
     def flat(self, risks: Floats) -> Floats:
         """Pick from (case, event, horizon) the rows that were reported."""
@@ -49,6 +58,23 @@ class Sample:
         right = self.target.reported.copy()
         right[~np.isnan(right)] = self.found.truth
         return right
+
+    @cached_property
+    def _shift(self) -> Floats:
+        """What averaging over the draws does to the log odds of the right risks."""
+        shift: Floats = logit(self._right) - logit(self.question.right)
+        return np.nan_to_num(shift, posinf=0, neginf=0)
+
+    def averaged(self, risks: Floats, sign: int = 1) -> Floats:
+        """Take it that averaging over the draws moves a mistake's risks as it does the right."""
+        if self.own_model is None:
+            return risks
+        return np.where((risks > 0) & (risks < 1), expit(logit(risks) + sign * self._shift), risks)
+
+    @property
+    def unaveraged_target(self) -> Target:
+        """What a search among answers to `question` aims at."""
+        return replace(self.target, reported=self.averaged(self.target.reported, -1))
 
     def share_left(self, risks: Floats) -> float:
         left, whole = (self.target.residuals(each) for each in (risks, self._right))

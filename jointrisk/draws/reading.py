@@ -1,0 +1,145 @@
+"""The table of draws: a row for each draw, and a column for each parameter."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from jointrisk.cohort import Floats
+from jointrisk.draws.parameters import (
+    COVARIANCE,
+    BadValue,
+    Place,
+    changed,
+    changes_at,
+    parameters_of,
+    pointer,
+    spellings,
+    structure_of,
+)
+from jointrisk.errors import InputError, InputWarning, suggestion
+from jointrisk.model import Model
+from jointrisk.tables import Layout, Table, TableSource, read_table
+
+MAX_DRAWS = 100_000
+LABEL = "draw"
+_LIKE_A_POINTER = r".*(/|markers|events|covariance).*"
+"""Lets the reader find a header even if every name in it is misspelt."""
+_ROW_NAMES = re.compile(r"(Unnamed: 0)?")
+"""The header of the row names that R and pandas write."""
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd", re.IGNORECASE)
+_NAMED_IN_A_WARNING = 6
+
+
+@dataclass(frozen=True)
+class Draws:
+    source: str
+    models: Sequence[Model]
+    centre: Model
+    """At the mean of the draws, which for a rate is the geometric mean."""
+    places: Sequence[str]
+    """Where each draw is in its table."""
+    undrawn: Sequence[str]
+    """The pointers of the parameters that keep the model's value."""
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    @property
+    def caveat(self) -> str:
+        """A sentence on the undrawn parameters, without its full stop."""
+        shown = ", ".join(self.undrawn[:_NAMED_IN_A_WARNING])
+        more = len(self.undrawn) - _NAMED_IN_A_WARNING
+        shown += f" and {more:,} more" * (more > 0)
+        return f"parameters without a column keep the model's value in every draw: {shown}"
+
+
+def read_draws(model: Model, source: TableSource) -> Draws:
+    """Return a checked model for each row, and warn of the parameters that have no column."""
+    named = spellings(model)
+    layout = Layout([LABEL], list(named), [LABEL, *named], _LIKE_A_POINTER)
+    table = read_table(source, layout, "draws")
+    _check_header(model, table, layout.names)
+    _refuse_summaries(table)
+    columns, values = _columns(table, named)
+    if len(values) > MAX_DRAWS:
+        raise InputError(f"{table.source}: has {len(values):,} draws; the limit is {MAX_DRAWS:,}")
+
+    changes, models = changes_at(list(columns)), []
+    for row, numbers in enumerate(values.tolist()):
+        try:
+            models.append(changed(model, changes, numbers))
+        except BadValue as bad:
+            _refuse(table, row, columns, bad)
+    try:
+        centre = changed(model, changes, list(map(_mean, columns, values.T)))
+    except BadValue:
+        # Rounding can take the mean of singular covariances past the edge.
+        centre = models[0]
+    places = list(map(table.place, range(len(models))))
+    drawn = set(map(pointer, columns))
+    undrawn = [name for name in parameters_of(model) if name not in drawn]
+    draws = Draws(table.source, models, centre, places, undrawn)
+    if undrawn:
+        warnings.warn(f"{table.source}: {draws.caveat}", InputWarning, stacklevel=3)
+    return draws
+
+
+def _check_header(model: Model, table: Table, valid: Sequence[str]) -> None:
+    """A column that was ignored would leave its parameter fixed."""
+    known = {table.positions[name] for name in valid if name in table.positions}
+    for at, name in enumerate(table.header):
+        if at not in known and not (at == 0 and _ROW_NAMES.fullmatch(name)):
+            cause = _unknown(model, name) if name else "has no name"
+            raise InputError(f"{table.source}: column {name or at + 1!r:.80}: {cause}")
+    if not table.columns.keys() - {LABEL}:
+        example = next(iter(parameters_of(model)))
+        raise InputError(f"{table.source}: has no column for any parameter, such as {example!r}")
+
+
+def _unknown(model: Model, name: str) -> str:
+    if "weight" in name.casefold() and "/" not in name:
+        return "draws count equally; resample them by their weights, and remove this column"
+    if any(f"{each}/".startswith(f"{name}/") for each in structure_of(model)):
+        return "is part of the model's structure, and only parameters can be drawn"
+    return f"is not a parameter of the model; {suggestion(name, [*parameters_of(model), LABEL])}"
+
+
+def _columns(table: Table, named: Mapping[str, Place]) -> tuple[dict[Place, str], Floats]:
+    """Return the column of each drawn parameter, and the values as (draw, parameter)."""
+    columns: dict[Place, str] = {}
+    values: dict[Place, Floats] = {}
+    for name, place in named.items():
+        if name in table.columns:
+            numbers = table.complete_numbers(name)
+            twin = columns.setdefault(place, name)
+            cause = f"is {{}}, but {twin!r} is the same parameter and differs; keep one of the two"
+            table.refuse(numbers != values.setdefault(place, numbers), name, cause)
+    return columns, np.column_stack(list(values.values()))
+
+
+def _mean(place: Place, values: Floats) -> float:
+    is_rate = place[-1] == "rate" or place[-2] == "rates"
+    return float(np.exp(np.log(values).mean()) if is_rate and values.min() > 0 else values.mean())
+
+
+def _refuse_summaries(table: Table) -> None:
+    if LABEL in table.columns:
+        codes, labels = table.labels(LABEL)
+        summary = np.array([bool(_SUMMARY.fullmatch(label)) for label in labels])
+        table.refuse(summary[codes], LABEL, "{} looks like a summary of the draws; remove that row")
+
+
+def _refuse(table: Table, row: int, columns: Mapping[Place, str], bad: BadValue) -> NoReturn:
+    if bad.place in columns:
+        name = columns[bad.place]
+        table.fail(row, name, f"{bad.cause}, not {table.quoted(row, name)}")
+    # Of the checks on the whole model, only the covariance's depends on parameters.
+    part = bad.place or (COVARIANCE,)
+    names = [name for place, name in columns.items() if place[: len(part)] == part]
+    span = f"column {names[0]!r}" if len(names) == 1 else f"columns '{pointer(part)}/...'"
+    cause = bad.cause.removeprefix(f"{COVARIANCE}: ")
+    raise InputError(f"{table.source}: {table.place(row)}, {span}: {cause}")

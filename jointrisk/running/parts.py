@@ -1,0 +1,104 @@
+"""A prediction cut into parts.
+
+A patient's last digits may depend on the others in the part. So the cuts depend on the question
+alone, never on who computes it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from jointrisk.cohort import Cohort, Floats, Points
+from jointrisk.draws import Summary, risks_by_draw
+from jointrisk.engine import Computed, Engine
+from jointrisk.model import Model
+from jointrisk.running.workers import Workers
+
+Build = Callable[[Model], Engine]
+"""It has to survive pickling."""
+
+_ROWS_BY_EFFECTS = (4096, 4096, 4096, 1024, 256, 32, 8)
+"""About a second's work or less for the numeric engine, by the number of random effects."""
+_POINTS_IN_A_PART = 2**16
+_MOST_CELLS = 2**21
+"""Of all draws for the patients of one part, which are held until they are summarised."""
+
+
+def rows_at_a_time(model: Model, *, reference: bool) -> int:
+    """Return how many patients, or pairs of a patient and a draw, make a part."""
+    return 1 if reference else _ROWS_BY_EFFECTS[min(model.effect_count, len(_ROWS_BY_EFFECTS) - 1)]
+
+
+def risks_in_parts(
+    build: Build,
+    model: Model,
+    cohort: Cohort,
+    horizons: Floats,
+    points: Points | None,
+    rows: int,
+    workers: Workers,
+) -> Computed:
+    """Return `Engine.risk`, as (patient, event, horizon)."""
+    if points and rows > 1:
+        rows = max(1, _POINTS_IN_A_PART * len(cohort) // len(points.patient))
+    if len(cohort) <= rows and not workers.scheduler:
+        return build(model).risk(cohort, horizons, points)
+    starts = range(0, len(cohort), rows)
+    tasks = (
+        partial(
+            _risk,
+            build,
+            model,
+            _nameless(cohort.part(start, start + rows)),
+            horizons,
+            points and points.part(start, start + rows),
+        )
+        for start in starts
+    )
+    with workers.results(tasks, len(starts)) as results:
+        return _joined(list(results))
+
+
+def draws_in_parts(
+    build: Build,
+    models: Sequence[Model],
+    cohort: Cohort,
+    horizons: Floats,
+    summarise: Callable[[Computed], Summary],
+    rows: int,
+    workers: Workers,
+) -> Summary:
+    """Summarise the risks under every model, which arrive as (draw, patient, event, horizon)."""
+    cells = len(models) * len(models[0].events) * len(horizons)
+    patients = max(1, min(len(cohort), rows, _MOST_CELLS // cells))
+    draws = max(1, rows // patients)
+    starts = range(0, len(cohort), patients)
+    blocks = [models[first : first + draws] for first in range(0, len(models), draws)]
+    parts = (_nameless(cohort.part(start, start + patients)) for start in starts)
+    tasks = (partial(risks_by_draw, build, own, part, horizons) for part in parts for own in blocks)
+    with workers.results(tasks, len(starts) * len(blocks)) as results:
+        found = [summarise(_joined(list(islice(results, len(blocks))))) for _ in starts]
+    lower, upper, sd = map(
+        np.concatenate, zip(*((s.lower, s.upper, s.sd) for s in found), strict=True)
+    )
+    return Summary(_joined([each.mean for each in found]), lower, upper, sd)
+
+
+def _risk(
+    build: Build, model: Model, cohort: Cohort, horizons: Floats, points: Points | None
+) -> Computed:
+    return build(model).risk(cohort, horizons, points)
+
+
+def _nameless(cohort: Cohort) -> Cohort:
+    """No engine needs the ids, so they stay in this process."""
+    return replace(cohort, ids=np.empty(len(cohort), dtype=object))
+
+
+def _joined(parts: Sequence[Computed]) -> Computed:
+    arrays = zip(*((each.value, each.error, each.status) for each in parts), strict=True)
+    value, error, status = map(np.concatenate, arrays)
+    return Computed(value, error, status, parts[0].kind)
