@@ -12,7 +12,7 @@ from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 _STATUS = {"pass": Status.SUCCESS, "fail": Status.CHECK_FAILED, "inconclusive": Status.NOT_ACCURATE}
 
 
-@table_options("results")
+@table_options("results", "draws")
 def audit(
     model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
     patients: Annotated[
@@ -27,6 +27,17 @@ def audit(
         ),
     ],
     *,
+    draws: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The parameters' draws; the right risk is the mean over them."),
+    ] = None,
+    sample_size: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="How many simulated risks each result averages, if it has no se; 0 if exact.",
+        ),
+    ] = None,
     rtol: Annotated[float, Option(help="The relative tolerance.")] = 1e-6,
     atol: Annotated[float, Option(help="The absolute tolerance, added to the relative.")] = 0.0,
     threshold: Annotated[
@@ -55,6 +66,8 @@ def audit(
         model,
         tables.of(patients),
         [tables.of(path, "results") for path in results],
+        draws=tables.of(draws, "draws"),
+        sample_size=sample_size,
         rtol=rtol,
         atol=atol,
         threshold=threshold or (),
