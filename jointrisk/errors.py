@@ -31,7 +31,7 @@ def suggestion(given: str, valid: Iterable[str]) -> str:
     """Return the end of a message about a wrong name: the nearest valid one, or some of them."""
     names = list(valid)
     folded = {name.casefold(): name for name in names}
-    if nearest := get_close_matches(given.casefold(), folded, n=1):
+    if nearest := get_close_matches(given[:200].casefold(), folded, n=1):
         return f"did you mean {folded[nearest[0]]!r}?"
     if not names:
         return "none is defined"

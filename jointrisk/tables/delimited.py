@@ -1,120 +1,152 @@
 """Delimited text files, as R, SAS, Stata and spreadsheets write them.
 
-The csv module does the reading: pandas' reader pads a truncated row with missing values, and does
-not say on which line a row was.
+The csv module defines the reading: it is strict about quotes and says on which line a row was,
+where pandas and Arrow do neither. Arrow, which is many times faster, takes those blocks of a long
+file in which every line is one ordinary row.
 """
 
 import csv
-from array import array
+import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from jointrisk.cohort import Indices
 from jointrisk.errors import InputError
-from jointrisk.tables.decimal_marks import with_decimal_points
-from jointrisk.tables.layout import Layout
+from jointrisk.tables.cells import Text, fits, has_gaps, pa, pc
+from jointrisk.tables.header import MAX_TITLE_LINES, Header, check_titles, find_header
+from jointrisk.tables.layout import MAX_ROWS, Layout
 from jointrisk.tables.source import TableFile
-from jointrisk.tables.table import TEXT, Cells, Table, as_number
+from jointrisk.tables.table import Table
 
-DELIMITERS = (",", ";", "\t")
-MAX_TITLE_LINES = 100
-ROWS_AT_ONCE = 2_000
-
-
-def read_delimited(path: str, how: TableFile, layout: Layout) -> Table:
-    try:
-        with open(path, encoding=how.encoding, newline="") as file:
-            return _table(path, file, how, layout)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(
-            f"{path}: is not {how.encoding.upper()} text; save it as CSV in UTF-8, or name its "
-            f"encoding, as in {how.option('encoding', 'cp1252')}"
-        ) from None
+BLOCK = 1_000_000
+"""Characters read at once."""
+MAX_LINE = 1_000_000
 
 
-def _table(path: str, file: Iterable[str], how: TableFile, layout: Layout) -> Table:
-    top = list(islice(file, MAX_TITLE_LINES + 1))
-    top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]
-    titles, delimiter = _find_header(path, top, how, layout)
-    header = _split(top[titles], delimiter)
-    positions = layout.positions(header, how, f"{path}: line {titles + 1}")
-    _check_titles(path, top[:titles], delimiter, len(header))
-
-    lines = array("q")
-    parts: dict[str, list[Cells]] = {name: [] for name in positions}
-    rows = _rows(path, chain(top[titles + 1 :], file), delimiter, len(header), titles + 1)
-    while batch := list(islice(rows, ROWS_AT_ONCE)):
-        lines.extend(line for line, _ in batch)
-        for name, at in positions.items():
-            parts[name].append(np.array([row[at].strip() for _, row in batch], dtype=TEXT))
-    if not lines:
-        raise InputError(f"{path}: has no rows below the header on line {titles + 1}")
-    columns = {name: np.concatenate(parts.pop(name)) for name in positions}
-    table = Table(path, header, columns, lambda row: f"line {lines[row]}", positions, how)
-    return with_decimal_points(table, list(filter(layout.is_number, columns)), delimiter)
+class Block(NamedTuple):
+    columns: list[Text]
+    lines: Indices
+    """On which each row starts."""
+    last_line: int
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    cells = next(
-        csv.reader([line[: csv.field_size_limit()]], skipinitialspace=True, delimiter=delimiter)
-    )
-    return [cell.strip() for cell in cells]
+def read_delimited(path: str, stream: TextIO, file: TableFile, layout: Layout) -> Table:
+    text = _whole_lines(path, stream).removeprefix("\N{BYTE ORDER MARK}")
+    if "\0" in text:
+        raise UnicodeError  # UTF-16 without a byte-order mark is valid UTF-8.
+    top = list(islice(_lines(text), MAX_TITLE_LINES + 1))
+    header = find_header(path, top, file, layout)
+    positions = layout.positions(header.names, file, f"{path}: line {header.line}")
+    check_titles(path, top, header)
 
-
-def _find_header(path: str, top: Sequence[str], how: TableFile, layout: Layout) -> tuple[int, str]:
-    """Return the first line, and its delimiter, that names the most of the columns wanted."""
-
-    def columns_named(choice: tuple[int, str]) -> int:
-        return sum(map(bool, layout.matches(_split(top[choice[0]], choice[1]), how).values()))
-
-    choices = [(at, mark) for at, line in enumerate(top) if line.strip() for mark in DELIMITERS]
-    if not choices:
-        raise InputError(f"{path}: is empty")
-    best = max(choices, key=columns_named)
-    if not columns_named(best):
-        wanted = ", ".join(repr(name) for name in layout.names if name not in layout.optional)
-        raise InputError(
-            f"{path}: line {best[0] + 1}: expected a header with the columns {wanted}, separated "
-            f"by commas, semicolons or tabs, not {top[best[0]].strip()!r:.60}"
+    below = text[sum(map(len, top[: header.line])) :]
+    blocks = list(_blocks(path, below, stream, header, list(positions.values())))
+    lines = np.concatenate([block.lines for block in blocks])
+    if not len(lines):
+        raise InputError(f"{path}: has no rows below the header on line {header.line}")
+    cells = {
+        name: pa.chunked_array(
+            [c for block in blocks for c in block.columns[at].chunks], pa.string()
         )
-    return best
+        for at, name in enumerate(positions)
+    }
+    decimal = "," if header.delimiter == ";" else "."
+    return Table(
+        path, file, layout, header.names, positions, cells, lambda at: f"line {lines[at]}", decimal
+    )
 
 
-def _check_titles(path: str, titles: Sequence[str], delimiter: str, width: int) -> None:
-    """Sorting a file can move its header down; the rows above it must not pass for a title."""
-    for at, line in enumerate(titles):
-        cells = _split(line, delimiter)
-        numeric = any(np.isfinite(as_number(cell.replace(",", "."))) for cell in cells)
-        if numeric and len(cells) == width and sum(map(bool, cells)) >= min(width, 2):
-            raise InputError(
-                f"{path}: line {at + 1}: looks like data, but is above the header on line "
-                f"{len(titles) + 1}; move the header to the top"
-            )
+def _lines(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline="")
 
 
-def _rows(
-    path: str, text: Iterable[str], delimiter: str, width: int, header_line: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not blank, with the line on which it starts."""
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = header_line + 1
+def _whole_lines(path: str, stream: TextIO) -> str:
+    return stream.read(BLOCK) + _line(path, stream)
+
+
+def _line(path: str, stream: TextIO) -> str:
+    if len(line := stream.readline(MAX_LINE + 1)) > MAX_LINE:
+        raise InputError(f"{path}: has a line longer than the limit of {MAX_LINE:,} characters")
+    return line
+
+
+def _blocks(
+    path: str, text: str, stream: TextIO, header: Header, wanted: Sequence[int]
+) -> Iterator[Block]:
+    line = header.line
+    while True:
+        # A short file is read before Arrow's reader would have been loaded.
+        block = _by_arrow(text, header, wanted, line) if len(text) > BLOCK // 20 else None
+        yield (block := block or _by_csv(path, text, stream, header, wanted, line))
+        if (line := block.last_line) > MAX_ROWS + header.line:
+            raise InputError(f"{path}: has more rows than the limit of {MAX_ROWS:,}")
+        if not (text := _whole_lines(path, stream)):
+            return
+
+
+def _by_arrow(text: str, header: Header, wanted: Sequence[int], line: int) -> Block | None:
+    """Return None unless the lines are rows of the right width, none blank or oddly quoted."""
+    from pyarrow import csv as arrow_csv  # type: ignore[import-untyped, unused-ignore]
+
+    if text.startswith("\N{BYTE ORDER MARK}"):
+        return None
+    if '"' in text:
+        mark = re.escape(header.delimiter)
+        cell = rf'([^"\r\n{mark}]*|"([^"\r\n]|"")*")'
+        if not fits(pa.chunked_array([[text]]), rf"({cell}[\r\n{mark}])*{cell}")[0]:
+            return None
+    names = [str(at) for at in range(len(header.names))]
+    chosen = [names[at] for at in wanted]
     try:
-        for row in reader:
-            next_line = header_line + reader.line_num + 1
-            if next_line > line + 1 and _swallows_rows(row, delimiter):
+        rows = arrow_csv.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * len(text)),
+            arrow_csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                include_columns=chosen, column_types=dict.fromkeys(chosen, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [pc.utf8_trim_whitespace(column) for column in rows.columns]
+    if all(map(has_gaps, columns)):
+        return None
+    return Block(columns, np.arange(len(rows)) + line + 1, line + len(rows))
+
+
+def _by_csv(
+    path: str, text: str, stream: TextIO, header: Header, wanted: Sequence[int], line: int
+) -> Block:
+    """Read the rows that start in the text. The last may go on in the stream."""
+    own, width = list(_lines(text)), len(header.names)
+    more: Iterable[str] = iter(lambda: _line(path, stream), "")
+    reader = csv.reader(
+        chain(own, more), delimiter=header.delimiter, skipinitialspace=True, strict=True
+    )
+    rows, starts, done = [], [], 0
+    try:
+        while done < len(own):
+            row = next(reader)
+            if reader.line_num > done + 1 and _swallows_rows(row, header.delimiter):
                 raise csv.Error("a quoted cell takes in the next row")
             if "".join(row).strip():
                 if len(row) != width:
-                    raise InputError(f"{path}: line {line}: {_ragged(len(row), width)}")
-                yield line, row
-            line = next_line
+                    raise InputError(f"{path}: line {line + done + 1}: {_ragged(len(row), width)}")
+                rows.append(row)
+                starts.append(line + done + 1)
+            done = reader.line_num
     except csv.Error as error:
         raise InputError(
-            f"{path}: line {line}: {error}; look for a stray quote or a truncated file"
+            f"{path}: line {line + done + 1}: {error}; look for a stray quote or a truncated file"
         ) from None
+    columns = [pa.chunked_array([[row[at] for row in rows]], pa.string()) for at in wanted]
+    return Block(
+        list(map(pc.utf8_trim_whitespace, columns)), np.array(starts, np.intp), line + done
+    )
 
 
 def _swallows_rows(row: Sequence[str], delimiter: str) -> bool:

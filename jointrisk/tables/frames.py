@@ -1,41 +1,59 @@
 """pandas data frames."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from jointrisk.errors import InputError
+from jointrisk.tables.cells import DATES, Cells, from_arrow, has_gaps, spelt, text_of
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.source import TableFile
-from jointrisk.tables.table import TEXT, Cells, Table, spelt
+from jointrisk.tables.table import Table
 
 
 def read_frame(frame: pd.DataFrame, file: TableFile, layout: Layout, source: str) -> Table:
-    header = [str(name).strip() for name in frame.columns]
+    header = [str(name).strip() for name in np.asarray(frame.columns.array)]
     positions = layout.positions(header, file, source)
-    columns = {
-        name: _cells(frame[frame.columns[at]], f"{source}: column {name!r}")
-        for name, at in positions.items()
-    }
-    rows = np.arange(len(frame))
+    cells = _columns(frame, positions, source)
     # A spreadsheet's empty rows arrive as rows of NaN; one column tells whether to look for them.
-    if pd.isna(first := next(iter(columns.values()))).any() or (first == "").any():
-        rows = rows[frame.notna().any(axis="columns").to_numpy()]
-        columns = {name: cells[rows] for name, cells in columns.items()}
-    if not len(rows):
+    if has_gaps(next(iter(cells.values()), np.empty(0))):
+        frame = frame[frame.notna().any(axis="columns").to_numpy()]
+        cells = _columns(frame, positions, source)
+    if not len(index := frame.index):
         raise InputError(f"{source}: has no rows")
-    return Table(
-        source, header, columns, lambda row: f"row {frame.index[rows[row]]}", positions, file
-    )
+    return Table(source, file, layout, header, positions, cells, lambda row: f"row {index[row]}")
 
 
-def _cells(column: pd.Series, place: str) -> Cells:
-    if column.dtype.kind in "mM":
-        raise InputError(
-            f"{place}: holds dates or durations; give numbers in the model's unit of time"
+def _columns(frame: pd.DataFrame, positions: dict[str, int], source: str) -> dict[str, Cells]:
+    # The public way builds a Series, which takes longer than all else that one patient needs.
+    array_at = getattr(frame, "_get_column_array", lambda at: frame.iloc[:, at].values)
+    cells = {}
+    for name, at in positions.items():
+        try:
+            cells[name] = _cells(array_at(at))
+        except ValueError as error:
+            raise InputError(f"{source}: column {frame.columns[at]!r}: {error}") from None
+    return cells
+
+
+def _cells(column: Any) -> Cells:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+        return column
+    if isinstance(column, pd.arrays.ArrowExtensionArray):
+        return from_arrow(column.__arrow_array__())
+    if isinstance(column, pd.Categorical) and column.categories.dtype.kind == "O":
+        # The code of a gap is -1.
+        return text_of([*map(spelt, column.categories), ""]).take(
+            column.codes.astype(np.intp) % (len(column.categories) + 1)
         )
-    values = column.to_numpy()
+    whole = column.dtype.kind in "iu"
+    values = column.to_numpy(object) if whole and column.isna().any() else np.asarray(column)
+    if "M" in (column.dtype.kind.upper(), values.dtype.kind.upper()):
+        raise ValueError(DATES)
     if values.dtype.kind in "biuf":
         return values
-    missing = pd.isna(values)
-    cells = ["" if gap else spelt(cell) for cell, gap in zip(values, missing, strict=True)]
-    return np.array(cells, dtype=TEXT)
+    if pd.api.types.infer_dtype(values, skipna=False) == "string":
+        return text_of(values.tolist())
+    gaps = pd.isna(values)
+    return text_of(["" if gap else spelt(cell) for cell, gap in zip(values, gaps, strict=True)])

@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
+from unicodedata import normalize
 
 from jointrisk.errors import InputError, suggestion
 from jointrisk.tables.source import TableFile
+
+MAX_ROWS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -22,12 +27,12 @@ class Layout:
     unread: Sequence[str] = ()
     """Columns that are not needed this time, though the user may have named them."""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.labels, *self.numbers]))
 
     def is_number(self, name: str) -> bool:
-        return name in self.numbers or name not in self.labels
+        return name not in self.labels or name in self.numbers
 
     def matches(self, header: Sequence[str], file: TableFile) -> dict[str, list[int]]:
         """Find each name's positions: as it is spelt or, failing that, in any case."""
@@ -38,12 +43,13 @@ class Layout:
         wanted = {name: file.own_names(name) for name in names}
         taken = {own for owns in wanted.values() for own in owns}
 
+        folded: dict[str, list[int]] = {}
+        for cell, places in spelt.items():
+            if cell not in taken:
+                folded.setdefault(_folded(cell), []).extend(places)
+
         def find(own: str) -> list[int]:
-            return spelt.get(own) or [
-                at
-                for at, cell in enumerate(header)
-                if cell.casefold() == own.casefold() and cell not in taken
-            ]
+            return spelt.get(own) or sorted(folded.get(_folded(own), []))
 
         found = {name: next(filter(None, map(find, owns)), []) for name, owns in wanted.items()}
         if self.more_numbers:
@@ -54,6 +60,10 @@ class Layout:
         return found
 
     def positions(self, header: Sequence[str], file: TableFile, place: str) -> dict[str, int]:
+        plain = not file.columns and not self.more_numbers
+        if plain and len(exact := {cell: at for at, cell in enumerate(header)}) == len(header):
+            with suppress(KeyError):
+                return {name: exact[name] for name in self.names}
         matches = self.matches(header, file)
         readers: dict[int, str] = {}
         for name, found in matches.items():
@@ -86,6 +96,10 @@ class Layout:
 
     def _is_more(self, name: str) -> bool:
         return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
 
 
 def _absent(name: str, header: Sequence[str], free: Sequence[str], file: TableFile) -> str:

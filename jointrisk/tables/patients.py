@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.errors import InputError, InputWarning, OptionError
 from jointrisk.model import CategoryCovariate, Marker, Model
+from jointrisk.tables.cells import FEW_ROWS
 from jointrisk.tables.effects import EffectTable
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.reading import read_table
@@ -19,6 +20,9 @@ Cell = TypeVar("Cell", bound=np.generic)
 
 MAX_COUNT = 10**9
 _A_COUNT = f"a whole number from 0 to {MAX_COUNT:,}"
+
+DATES = ((10_000, 60_000), (1900_01_01, 2100_12_31))
+"""Recent dates as the day numbers of spreadsheets, SAS, Stata and R, and as year, month and day."""
 
 NO_VISITS = Visits(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
@@ -35,14 +39,15 @@ def read_patients(model: Model, source: TableSource, landmark: float | str) -> C
     time = table.numbers("time")
     table.refuse(time < 0, "time", "{} is negative; time starts at 0")
     by_landmark = time <= landmarks[patient]
+    _check_not_dates(table, time, by_landmark, landmarks)
+    untimed = np.isnan(time)
     visits = {}
-    for marker in markers:
-        value = _measurements(table, model.marker(marker))
+    for marker in model.markers:
+        value = _measurements(table, marker)
         measured = ~np.isnan(value)
-        table.refuse(measured & np.isnan(time), "time", f"is missing, but {marker!r} is measured")
-        rows = np.flatnonzero(measured & by_landmark)
-        rows = rows[np.lexsort((value[rows], time[rows], patient[rows]))]
-        visits[marker] = Visits(patient[rows], time[rows], value[rows])
+        table.refuse(measured & untimed, "time", f"is missing, but {marker.name!r} is measured")
+        rows = (measured & by_landmark).nonzero()[0]
+        visits[marker.name] = _sorted(Visits(patient[rows], time[rows], value[rows]))
     return Cohort(ids, landmarks, covariates, visits)
 
 
@@ -72,6 +77,32 @@ def read_covariates(
     return Cohort(ids[chosen], landmarks[chosen], covariates, visits)
 
 
+def _sorted(visits: Visits) -> Visits:
+    patient, time, value = visits.patient, visits.time, visits.value
+    if len(patient) > FEW_ROWS:
+        step = patient[1:] - patient[:-1]
+        if ((step > 0) | ((step == 0) & (time[1:] > time[:-1]))).all():
+            return visits
+    order = np.lexsort((value, time, patient))
+    return Visits(patient[order], time[order], value[order])
+
+
+def _check_not_dates(
+    table: Table, time: Floats, counts: NDArray[np.bool_], landmarks: Floats
+) -> None:
+    """Dates saved as numbers would all be after the landmark, and so be dropped without a word."""
+    if np.count_nonzero(counts) or not len(given := time[~np.isnan(time)]):
+        return
+    first, last = given.min(), given.max()
+    if first > 2 * landmarks.max() and any(low <= first and last <= high for low, high in DATES):
+        table.refuse(
+            time == first,
+            "time",
+            "{} is the earliest time, and looks like a date saved as a number; give the time "
+            "since the patient's time 0, in the model's unit",
+        )
+
+
 def _measurements(table: Table, marker: Marker) -> Floats:
     value = table.numbers(marker.name, logical=marker.family == "bernoulli")
     if marker.family != "gaussian":
@@ -96,10 +127,13 @@ def _baseline(
     model: Model, table: Table, patient: Indices, landmark: float | str
 ) -> tuple[Floats, dict[str, Floats]]:
     """Return what each patient has one of: a landmark, and the columns of each covariate."""
-    first_row = np.unique(patient, return_index=True)[1]
+    # Patients are numbered in order of first appearance.
+    highest = np.maximum.accumulate(patient)
+    first_row = highest.searchsorted(np.arange(highest[-1] + 1))
 
     def one_each(column: str, values: NDArray[Cell]) -> NDArray[Cell]:
-        if (differs := values != values[first_row][patient]).any():
+        firsts = values[first_row]
+        if np.count_nonzero(differs := values != firsts[patient]):
             row = differs.argmax()
             first = first_row[patient[row]]
             table.fail(
@@ -108,7 +142,7 @@ def _baseline(
                 f"is {table.quoted(row, column)}, but {table.quoted(first, column)} on "
                 f"{table.place(first)}; it must not vary within patient {table.quoted(row, 'id')}",
             )
-        return values[first_row]
+        return firsts
 
     covariates: dict[str, Floats] = {}
     for name, kind in model.covariates.items():
@@ -116,7 +150,7 @@ def _baseline(
             level = one_each(name, table.levels(name, kind.levels))
             covariates[name] = (level[:, None] == np.arange(1, len(kind.levels))).astype(np.float64)
         else:
-            covariates[name] = one_each(name, table.complete_numbers(name))[:, None]
+            covariates[name] = one_each(name, table.complete_numbers(name, logical=True))[:, None]
     if not isinstance(landmark, str):
         return np.full(len(first_row), landmark, dtype=np.float64), covariates
     landmarks = table.complete_numbers(landmark)

@@ -1,19 +1,22 @@
 """How far printing may have moved the numbers of a column."""
 
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats
-from jointrisk.tables.table import Cells
 
 _ENOUGH_TO_SHOW_PADDING = 4
 """So many different numbers hardly all end in 0 by chance."""
 _SHORT = 12
+_WIDTHS = (11, 12)
+_SPREADSHEET_DIGITS = 6
 _SUBTRACTION_NOISE = 2.3e-16
 
 
-def rounding_of(cells: Cells, values: Floats) -> Floats:
+def rounding_of(cells: NDArray[Any], values: Floats) -> Floats:
     """Return half a unit of each number's last digit; 0 where the value is NaN.
 
     Programs print a fixed count of decimals or of significant digits, and many drop final zeros.
@@ -21,17 +24,33 @@ def rounding_of(cells: Cells, values: Floats) -> Floats:
     """
     rounding = np.zeros(len(values))
     present = ~np.isnan(values)
-    texts = [str(cell).replace("\N{MINUS SIGN}", "-") for cell in cells[present]]
+    texts = [str(cell) for cell in cells[present]]
     if not texts:
         return rounding
     numbers = _as_meant(texts)
-    last_place = min(int(number.as_tuple().exponent) for number in numbers)
-    most_digits = max(len(number.as_tuple().digits) for number in numbers)
-    places = [max(last_place, n.adjusted() - most_digits + 1) if n else last_place for n in numbers]
+    places = _places_by_width(texts) or _places(numbers)
     # R prints a column of exact zeros as 0, which is not a probability rounded to a whole number.
     coarsest = -1 if len(set(numbers)) == 1 else 0
     rounding[present] = 10.0 ** np.minimum(places, coarsest) / 2
     return rounding
+
+
+def _places(numbers: list[Decimal]) -> list[int]:
+    last_place = min(int(number.as_tuple().exponent) for number in numbers)
+    most_digits = max(len(number.as_tuple().digits) for number in numbers)
+    return [max(last_place, n.adjusted() - most_digits + 1) if n else last_place for n in numbers]
+
+
+def _places_by_width(texts: list[str]) -> list[int] | None:
+    """Spreadsheets and SAS fill a width, so 0.012345679 and 1.23457E-05 have different digits."""
+    plain = [text for text in texts if "E" not in text]
+    if len(plain) in (0, len(texts)) or max(map(len, texts)) not in _WIDTHS:
+        return None
+    decimals = max(_WIDTHS[0], *map(len, plain)) - len("0.")
+    digits = max(
+        _SPREADSHEET_DIGITS, *(len(Decimal(t).as_tuple().digits) for t in texts if "E" in t)
+    )
+    return [Decimal(text).adjusted() - digits + 1 if "E" in text else -decimals for text in texts]
 
 
 def _as_meant(texts: list[str]) -> list[Decimal]:

@@ -1,6 +1,5 @@
 """The table of results: another implementation's risks, as they were printed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -14,11 +13,8 @@ from jointrisk.tables.layout import Layout
 from jointrisk.tables.printed_digits import rounding_of
 from jointrisk.tables.reading import read_table
 from jointrisk.tables.source import TableSource
-from jointrisk.tables.table import IS_MISSING, Table, as_number
+from jointrisk.tables.table import IS_MISSING, Table
 from jointrisk.text import guard_formula, unguard_formula
-
-_FAILED = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|\.[a-z_]|#.+", re.I)
-"""What languages and spreadsheets print for a calculation that failed."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +57,13 @@ def read_results(model: Model, sources: Sequence[TableSource], ids: NDArray[np.o
 
 def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     codes, ids = table.ids()
-    as_typed = set(known)
-    plain = (id_ if id_ in as_typed else unguard_formula(id_) for id_ in ids)
+    plain = _unguarded(table, codes, ids.tolist(), set(known))
     patient = table.positions_among(codes, plain, known, "the patient table")[codes]
     event = _events(model, table) if "event" in table.columns else np.zeros_like(patient)
     landmark, horizon = (_times(table, column) for column in ("landmark", "horizon"))
     run = table.ids("run")[0] if "run" in table.columns else np.zeros_like(patient)
-    risk = _computed(table, "risk")
-    se = _computed(table, "se") if "se" in table.columns else np.full(len(risk), np.nan)
+    risk = table.computed_numbers("risk")
+    se = table.computed_numbers("se") if "se" in table.columns else np.full(len(risk), np.nan)
     table.refuse(se < 0, "se", "{} is negative")
     if not np.isnan(se).all():
         # A risk of exactly 0 or 1 has no spread, for which some programs print NA.
@@ -76,6 +71,23 @@ def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     place = np.array([table.place(row) for row in range(len(risk))], dtype=object)
     rounding = rounding_of(table.columns["risk"], risk)
     return Results(patient, landmark, event, horizon, run, risk, rounding, se, place)
+
+
+def _unguarded(table: Table, codes: Indices, ids: list[str], known: set[str]) -> list[str]:
+    """Our own CSV puts a quote before an id such as =1+1. A spreadsheet may keep it or drop it."""
+    plain = [unguard_formula(id_) for id_ in ids]
+    if plain == ids:
+        return ids
+    # With the patients =1 and '=1, only the whole column tells which of them '=1 is.
+    all_guarded = known.issuperset(plain) and list(map(guard_formula, plain)) == ids
+    if all_guarded and known.issuperset(ids):
+        twins = np.not_equal(plain, ids)[codes]
+        table.refuse(
+            twins, "id", "{} may be the patient with or without the first quote; rename one"
+        )
+    if all_guarded:
+        return plain
+    return [id_ if id_ in known else bare for id_, bare in zip(ids, plain, strict=True)]
 
 
 def _events(model: Model, table: Table) -> Indices:
@@ -89,15 +101,3 @@ def _times(table: Table, column: str) -> Floats:
     times = table.complete_numbers(column)
     table.refuse(times < 0, column, "{} is negative")
     return times
-
-
-def _computed(table: Table, column: str) -> Floats:
-    """A failed calculation is a result, and reads as NaN. Other text is bad input."""
-    cells = table.columns[column].copy()
-    if cells.dtype.kind == "T":
-        cells[[bool(_FAILED.fullmatch(cell) or np.isinf(as_number(cell))) for cell in cells]] = ""
-    else:
-        # A float32 stands for the decimal that it prints, as any number does.
-        cells = cells.astype(str).astype(float) if cells.dtype == np.float32 else cells
-        cells = np.where(np.isinf(cells), np.nan, cells)
-    return replace(table, columns={**table.columns, column: cells}).numbers(column)

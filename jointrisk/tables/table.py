@@ -1,25 +1,33 @@
 """Columns of cells that remember where they came from, and their reading as numbers or labels."""
 
-import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning, suggestion
+from jointrisk.tables.cells import Cells, fits, is_text, pc, spelt
+from jointrisk.tables.labels import coded, doubt_about_ids, fault_in_ids, level_finder
+from jointrisk.tables.layout import Layout
+from jointrisk.tables.numerals import (
+    FAILED,
+    MISSING,
+    as_number,
+    looks_like_a_date,
+    parsed,
+    plainly_spelt,
+    widened,
+)
 from jointrisk.tables.source import TableFile
 
-MISSING = ("", "NA", ".")
-IS_MISSING = "is missing; every row needs a value here"
-TEXT = np.dtypes.StringDType()
+__all__ = ["IS_MISSING", "MISSING", "Table", "spelt"]
 
-Cells = NDArray[Any]
-"""Text without outer spaces or, from a data frame, numbers."""
+IS_MISSING = "is missing; every row needs a value here"
+_INFINITE = "{} is not a finite number"
 
 
 @dataclass(frozen=True)
@@ -27,14 +35,21 @@ class Table:
     """The columns of a layout. A file's cells stay text, so their printed digits can be counted."""
 
     source: str
+    file: TableFile
+    layout: Layout
     header: Sequence[str]
     """Every column's name, the ignored ones too."""
-    columns: Mapping[str, Cells]
-    place: Callable[[int], str]
-    """Says where a row is, in the user's terms: "line 7" of a file, "row 5" of a frame."""
     positions: Mapping[str, int]
     """Where each of the columns is in the header."""
-    file: TableFile
+    cells: Mapping[str, Cells]
+    place: Callable[[int], str]
+    """Says where a row is, in the user's terms: "line 7" of a file, "row 5" of a frame."""
+    decimal: str = "."
+
+    @property
+    def columns(self) -> Mapping[str, NDArray[Any]]:
+        """The cells as NumPy arrays, made on demand. Numbers that are text are spelt like -1.5."""
+        return _Arrays(self)
 
     def fail(self, row: int | np.integer[Any], column: str, cause: str) -> NoReturn:
         own = self.header[self.positions[column]]
@@ -43,56 +58,56 @@ class Table:
 
     def refuse(self, wrong: NDArray[np.bool_], column: str, cause: str) -> None:
         """Fail at the first wrong row, if any. "{}" in the cause stands for its cell."""
-        if wrong.any():
-            row = int(wrong.argmax())
+        if len(wrong) and wrong[row := wrong.argmax()]:
             self.fail(row, column, cause.replace("{}", self.quoted(row, column), 1))
 
     def quoted(self, row: int | np.integer[Any], column: str) -> str:
-        return f"{self.columns[column].item(int(row))!r:.60}"
+        cell = self.cells[column][int(row)]
+        return f"{cell.as_py()!r:.60}" if is_text(self.cells[column]) else str(cell)
 
     def numbers(self, column: str, *, logical: bool = False) -> Floats:
         """Return the nearest float64 to each cell, and NaN where the cell is missing.
 
         With `logical`, true and false in any case are 1 and 0.
         """
-        cells = self.columns[column]
-        if logical and cells.dtype.kind == "T":
-            word = np.strings.lower(cells)
-            cells = np.where(word == "true", "1", np.where(word == "false", "0", cells))
-        values = (
-            self._parsed(column, cells) if cells.dtype.kind == "T" else cells.astype(np.float64)
-        )
-        for code in self.file.missing:
-            values[values == as_number(str(code).replace(",", "."))] = np.nan
-        self.refuse(np.isinf(values), column, "{} is not a finite number")
-        return values + 0.0  # -0.0 would tie with 0.0 in a sort and yet have other bits
-
-    def complete_numbers(self, column: str) -> Floats:
-        values = self.numbers(column)
-        self.refuse(np.isnan(values), column, IS_MISSING)
+        values = self._values(column, logical)
+        self.refuse(np.isinf(values), column, _INFINITE)
         return values
+
+    def complete_numbers(self, column: str, *, logical: bool = False) -> Floats:
+        values = self._values(column, logical)
+        if np.count_nonzero(np.isfinite(values)) < len(values):
+            self.refuse(np.isinf(values), column, _INFINITE)
+            self.refuse(np.isnan(values), column, IS_MISSING)
+        return values
+
+    def computed_numbers(self, column: str) -> Floats:
+        """Return another program's results. A failed calculation is one, and reads as NaN."""
+        cells = self.cells[column]
+        if is_text(cells):
+            cells = pc.if_else(fits(cells, FAILED), "", cells)
+        values = replace(self, cells={column: cells})._values(column, logical=False)
+        return np.where(np.isinf(values), np.nan, values)
 
     def labels(self, column: str) -> tuple[Indices, list[str]]:
         """Return each row's code, and the distinct labels in order of first appearance."""
-        cells = self.columns[column]
-        if cells.dtype.kind == "f":
+        cells = self.cells[column]
+        if not is_text(cells) and cells.dtype.kind == "f":
             too_long = np.abs(cells) >= 2.0 ** (np.finfo(cells.dtype).nmant + 1)
             self.refuse(too_long, column, "{} has lost digits as a float; read it as text")
-        texts = cells if cells.dtype.kind == "T" else map(spelt, cells)
-        seen: dict[str, int] = {}
-        codes = np.fromiter((seen.setdefault(c, len(seen)) for c in texts), np.intp, len(cells))
-        return codes, list(seen)
+        return coded(cells)
 
     def ids(self, column: str = "id") -> tuple[Indices, NDArray[np.object_]]:
         """Return each row's patient, and the ids in order of first appearance."""
         codes, ids = self.labels(column)
-        for code, id_ in enumerate(ids):
-            if not id_:
-                self.refuse(codes == code, column, IS_MISSING)
-            if "\n" in id_ or "\r" in id_:
-                self.refuse(codes == code, column, "{} holds a line break; look for a stray quote")
-        if doubt := _doubt_about(ids):
-            warnings.warn(f"{self.source}: {doubt}", InputWarning, stacklevel=2)
+        # Numbers can be missing, but cannot go wrong in the ways that text can.
+        if "" in ids:
+            self.refuse(codes == ids.index(""), column, IS_MISSING)
+        if is_text(self.cells[column]):
+            if fault := fault_in_ids(ids):
+                self.refuse(codes == ids.index(fault[0]), column, fault[1])
+            if doubt := doubt_about_ids(ids):
+                warnings.warn(f"{self.source}: {doubt}", InputWarning, stacklevel=2)
         return codes, np.array(ids, dtype=object)
 
     def positions_among(
@@ -109,62 +124,69 @@ class Table:
         """Return the position of each cell among the levels."""
         codes, labels = self.labels(column)
         levels = [level.strip() for level in levels]
-        kind = self.columns[column].dtype.kind
+        find = level_finder(self.cells[column], levels)
         positions = []
         for code, label in enumerate(labels):
-            found = [at for at, level in enumerate(levels) if _is_level(label, level, kind)]
-            if len(found) != 1:
+            if len(found := find(label)) != 1:
                 self.fail((codes == code).argmax(), column, _level_fault(label, levels, found))
             positions += found
         return np.array(positions, dtype=np.intp)[codes]
 
-    def _parsed(self, column: str, cells: Cells) -> Floats:
-        present = np.logical_and.reduce([cells != mark for mark in (*MISSING, *self.file.missing)])
-        values = np.full(len(cells), np.nan)
-        try:
-            np.copyto(values, cells, casting="unsafe", where=present)
-        except ValueError:
-            values[:] = [as_number(cell) for cell in cells]
-        # Python reads 1_000 and nan as numbers; a table does not.
-        wrong = present & (np.isnan(values) | (np.strings.find(cells, "_") >= 0))
-        if wrong.any():
-            self.refuse(wrong, column, _number_fault(cells[wrong.argmax()]))
+    def _values(self, column: str, logical: bool) -> Floats:
+        cells = self.cells[column]
+        values = self._parsed(column, logical) if is_text(cells) else widened(cells)
+        values = values + 0.0  # -0.0 would tie with 0.0 in a sort and yet have other bits
+        for code in self.file.missing:
+            values[values == as_number(str(code).replace(",", "."))] = np.nan
         return values
 
+    def _parsed(self, column: str, logical: bool) -> Floats:
+        text, missing = self.cells[column], list(map(str, self.file.missing))
+        values, wrong = parsed(text, self.decimal, missing)
+        if wrong is not None and logical:
+            word = pc.ascii_lower(text)
+            for truth, digit in (("true", "1"), ("false", "0")):
+                text = pc.if_else(pc.equal(word, truth), digit, text)
+            values, wrong = parsed(text, self.decimal, missing)
+        if wrong is not None:
+            cause = self._number_fault(text[wrong].as_py(), self.header[self.positions[column]])
+            self.fail(wrong, column, f"{self.quoted(wrong, column)} {cause}")
+        return values
 
-def spelt(cell: object) -> str:
-    """Return a frame's cell as text: a whole number without a decimal point, NaN as nothing."""
-    if isinstance(cell, float | np.floating):
-        return "" if cell != cell else str(cell + 0.0).removesuffix(".0")
-    return str(cell).strip()
+    def _number_fault(self, cell: str, title: str) -> str:
+        if looks_like_a_date(cell):
+            return "looks like a date; give a number, such as the time since the patient's time 0"
+        if cell == title:
+            return "is not a number; remove the repeated header"
+        if np.isinf(as_number(cell)):
+            return "is not a finite number"
+        example = f"-1234{self.decimal}5"
+        if len(cell) > 12 or any(map(str.isdigit, cell)):
+            return f"is not a number; write it like {example}, and a missing measurement as NA"
+        option = self.file.option("missing", cell)
+        return f"is not a number such as {example}; if it marks a missing one, give {option}"
 
 
-def as_number(text: str) -> float:
-    """Return the number that the text spells, or NaN."""
-    try:
-        return float(text.replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return np.nan
+class _Arrays(Mapping[str, NDArray[Any]]):
+    def __init__(self, table: Table) -> None:
+        self.table = table
 
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        cells = self.table.cells[column]
+        if not is_text(cells):
+            return np.asarray(cells)
+        if self.table.layout.is_number(column):
+            cells = plainly_spelt(cells, self.table.decimal)
+        return np.array(cells.to_pylist(), dtype=np.dtypes.StringDType())
 
-def _doubt_about(ids: Sequence[str]) -> str | None:
-    """Any text is an id, but some is more likely an accident of editing or joining files."""
-    if ids[-1].casefold() in ("total", "totals", "grand total", "sum"):
-        return f"{ids[-1]!r} is read as a patient; if it is a row of totals, remove it"
-    distinct = set(ids)
-    for id_ in ids:
-        if (twin := normalize("NFC", id_).removesuffix(".0")) != id_ and twin in distinct:
-            return f"the ids {twin!a} and {id_!a} are read as two patients"
-    return None
+    def __contains__(self, column: object) -> bool:
+        return column in self.table.cells
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table.cells)
 
-def _is_level(label: str, level: str, kind: str) -> bool:
-    """Text matches as typed. A frame's numbers and booleans have lost their spelling."""
-    if kind == "T":
-        return label == level
-    if kind == "b":
-        return level.casefold() in (label.casefold(), str(int(label == "True")))
-    return as_number(label) == as_number(level)
+    def __len__(self) -> int:
+        return len(self.table.cells)
 
 
 def _level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str:
@@ -173,9 +195,3 @@ def _level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str
     if label in MISSING:
         return IS_MISSING
     return f"unknown level {label!r:.60}; {suggestion(label, levels)}"
-
-
-def _number_fault(cell: str) -> str:
-    if re.match(r"\d{1,4}[-/. ]?(\d{1,2}|[A-Za-z]{3})[-/. ]\d{1,4}|\d\d[A-Za-z]{3}\d\d", cell):
-        return "{} looks like a date; give a number, such as the time since the patient's time 0"
-    return "{} is not a number; write it like -1234.5, and a missing measurement as NA"
