@@ -7,7 +7,8 @@ from jointrisk.cohort import Cohort, Floats, Points
 from jointrisk.draws import GUARD_DIGITS, Draws, Summary, summarised
 from jointrisk.engine import Computed, Engine
 from jointrisk.model import Model
-from jointrisk.running import Workers, draws_in_parts, risks_in_parts, rows_at_a_time
+from jointrisk.running.parts import draws_in_parts, risks_in_parts, rows_at_a_time
+from jointrisk.running.workers import Workers
 
 
 def computed_risks(

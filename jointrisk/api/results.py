@@ -2,16 +2,21 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from jointrisk.engine import OK, Computed
 from jointrisk.errors import AccuracyWarning
 
 Labels = NDArray[Any] | Sequence[str]
+Cells = NDArray[Any] | str
+
+_TEXT = pd.StringDtype(na_value=np.nan)
 
 
 def along(axis: int, labels: Labels, dimensions: int) -> NDArray[Any]:
@@ -21,10 +26,10 @@ def along(axis: int, labels: Labels, dimensions: int) -> NDArray[Any]:
 
 
 def columns_of(
-    keys: Mapping[str, NDArray[Any] | str],
+    keys: Mapping[str, Cells],
     name: str,
     computed: Computed,
-    after: Mapping[str, NDArray[Any] | str] | None = None,
+    after: Mapping[str, Cells] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Lay out keys that broadcast to the result, then its value, error and status, then more."""
     columns = {
@@ -32,15 +37,17 @@ def columns_of(
         name: computed.value,
         "error": computed.error,
         "error_kind": computed.kind,
-        "status": computed.status.astype(object),
+        "status": computed.status.astype(object, copy=False),
         **(after or {}),
     }
-    return {
-        column: np.broadcast_to(
-            np.array(cells, dtype=object) if isinstance(cells, str) else cells, computed.value.shape
-        ).flatten()
-        for column, cells in columns.items()
-    }
+    return {column: _spread(cells, computed.value.shape) for column, cells in columns.items()}
+
+
+def _spread(cells: Cells, shape: tuple[int, ...]) -> NDArray[Any]:
+    source = np.array(cells, dtype=object) if isinstance(cells, str) else cells
+    spread = np.empty(shape, source.dtype)
+    spread[...] = source
+    return spread.ravel()
 
 
 def by_patient(parts: Sequence[Mapping[str, NDArray[Any]]], count: int) -> dict[str, NDArray[Any]]:
@@ -60,4 +67,18 @@ def result_frame(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
             AccuracyWarning,
             stacklevel=3,
         )
-    return pd.DataFrame(columns, copy=False)
+    # pandas' constructor would take longer than a patient's risk, mostly to find out these types.
+    blocks = [(_block(cells), np.array([at])) for at, cells in enumerate(columns.values())]
+    rows = pd.RangeIndex(len(columns["id"]))
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, _header(*columns).view())
+    return frame
+
+
+def _block(cells: NDArray[Any]) -> Any:
+    is_text = cells.dtype == object and len(cells) and isinstance(cells[0], str)
+    return pd.array(cells, dtype=_TEXT) if is_text else cells[None]
+
+
+@lru_cache(maxsize=32)
+def _header(*names: str) -> "pd.Index[str]":
+    return pd.Index(names)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from jointrisk.api.computing import averaged_risks, computed_risks
 from jointrisk.api.engines import EngineName, Setup, set_up
 from jointrisk.api.inputs import Effects, Numbers, checked_given, cohort_and_points
-from jointrisk.api.results import along, columns_of, result_frame
+from jointrisk.api.results import Cells, along, columns_of, result_frame
 from jointrisk.checks import checked_times, finite_number, one_of
 from jointrisk.cohort import Cohort, Floats, Given, Points
 from jointrisk.draws import Draws, read_draws
 from jointrisk.engine import Centre
 from jointrisk.errors import InputWarning, OptionError
 from jointrisk.model import ModelSource, as_written
-from jointrisk.running import checked_workers
+from jointrisk.running.workers import checked_workers
 from jointrisk.tables import TableSource
 
 DEFAULT_LEVEL = 0.95
@@ -79,7 +79,7 @@ def predict(
     drawn = read_draws(setup.model, draws)
     _doubt_the_interval(drawn, level)
     found = averaged_risks(setup, drawn, level, cohort, horizons, workers)
-    interval: dict[str, NDArray[Any] | str] = {
+    interval: dict[str, Cells] = {
         "lower": found.lower,
         "upper": found.upper,
         "level": np.array(level),

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from enum import IntEnum
 import typer
 
 from jointrisk.errors import AccuracyWarning, InputError, InputWarning, OptionError
+from jointrisk.running.signals import handled
 from jointrisk.text import printable
 
 
@@ -18,9 +20,18 @@ class Status(IntEnum):
     CHECK_FAILED = 1
     BAD_INPUT = 2
     NOT_ACCURATE = 3
-    # What a shell reports for a program that SIGINT or SIGPIPE ended.
+    # What a shell reports for a program that SIGINT, SIGPIPE or SIGTERM ended.
     INTERRUPTED = 130
     BROKEN_PIPE = 141
+    TERMINATED = 143
+
+
+class _Terminated(KeyboardInterrupt):
+    """A batch system's request to stop unwinds as Ctrl-C does, and so leaves nothing behind."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
 
 
 def say(message: str) -> None:
@@ -31,11 +42,11 @@ def run(app: typer.Typer, arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, handled(signal.SIGTERM, _terminate):
         warnings.simplefilter("always", AccuracyWarning)
         warnings.simplefilter("always", InputWarning)
         status = _status_of(app, list(sys.argv[1:] if arguments is None else arguments))
-    if status not in (Status.BAD_INPUT, Status.INTERRUPTED):
+    if status not in (Status.BAD_INPUT, Status.INTERRUPTED, Status.TERMINATED):
         for warning in caught:
             say(str(warning.message))
     if status == Status.SUCCESS and any(each.category is AccuracyWarning for each in caught):
@@ -54,6 +65,8 @@ def _status_of(app: typer.Typer, arguments: list[str]) -> int:
             sys.stdout.flush()
     except typer.Exit as stop:
         return stop.exit_code
+    except _Terminated:
+        return Status.TERMINATED
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except OptionError as error:

@@ -11,8 +11,8 @@ from typing import Any
 from jointrisk.errors import OptionError
 from jointrisk.running.workers import Submit
 
-_PATIENCE = 10
-"""Seconds to wait for the scheduler, and again for its first worker."""
+_PATIENCE, _PATIENCE_FOR_A_WORKER = 10, 30
+"""Seconds to wait for the scheduler, and then for its first worker."""
 _DECIDE_THE_DIGITS = ("jointrisk", "numpy", "scipy", "sympy", "python-flint")
 _ONE_AT_A_TIME = Lock()
 """The reference's precision belongs to the process, and a worker may have several threads."""
@@ -30,7 +30,7 @@ def cluster(address: str) -> Iterator[Submit]:
         raise OptionError("scheduler", f"cannot reach {address!r}: {error}") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=_PATIENCE)
+            client.wait_for_workers(1, timeout=_PATIENCE_FOR_A_WORKER)
         except TimeoutError:
             raise OptionError("scheduler", f"{address!r} has no workers") from None
         try:

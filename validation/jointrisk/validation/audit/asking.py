@@ -12,7 +12,8 @@ from jointrisk.cohort import Cohort, Floats, Indices
 from jointrisk.draws import Draws, summarised
 from jointrisk.engine import Computed
 from jointrisk.model import Model
-from jointrisk.running import IN_PROCESS, Build, draws_in_parts, risks_in_parts, rows_at_a_time
+from jointrisk.running.parts import Build, draws_in_parts, risks_in_parts, rows_at_a_time
+from jointrisk.running.workers import IN_PROCESS
 from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Value
 from jointrisk.validation.audit.runs import groups
