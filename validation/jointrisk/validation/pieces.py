@@ -23,10 +23,11 @@ from sympy import (
     S,
     Symbol,
     exp,
+    log,
     simplify_logic,
 )
 
-from jointrisk.model import Baseline, LogBSpline
+from jointrisk.model import LogBSpline
 from jointrisk.reference import Derivation
 from jointrisk.reference.closed_forms import END, LEVEL, LINEAR, QUADRATIC, SHAPE, START, family
 from jointrisk.reference.hazard import HazardPiece
@@ -72,15 +73,6 @@ def _in_decimals(value: Basic) -> Basic:
     return value.func(*parts, **({"evaluate": False} if as_it_is else {}))
 
 
-def strata_of(baseline: Any, where: str = "") -> Iterator[tuple[str, Baseline]]:
-    """Yield each baseline that is not stratified, with the words that say whose it is."""
-    if baseline.type != "stratified":
-        yield where, baseline
-        return
-    for level, inner in baseline.strata.items():
-        yield from strata_of(inner, f"{where}{where and ' and '}{baseline.by} is {level}")
-
-
 def hazard_pieces(derivation: Derivation, event: str) -> Pieces:
     """Return the pieces on which the baseline is defined, each with its start and end."""
     baseline = next(each.baseline for each in derivation.model.events if each.name == event)
@@ -124,7 +116,8 @@ def _around(origin: Rational, piece: Expr, constants: Constants) -> Expr:
 
 def _evaluated(value: Expr, constants: Constants) -> Expr:
     used = value.free_symbols & constants.keys()
-    return value.xreplace({symbol: constants[symbol].evalf(_KEPT_DIGITS) for symbol in used})
+    known = value.xreplace({symbol: constants[symbol].evalf(_KEPT_DIGITS) for symbol in used})
+    return known.evalf(_KEPT_DIGITS) if known.has(log, exp) else known
 
 
 def _in_words(spans: Sequence[Span]) -> str:

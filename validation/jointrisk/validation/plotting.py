@@ -12,6 +12,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal
 
 from matplotlib import style
@@ -19,6 +20,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from jointrisk.errors import InputError
 from jointrisk.text import printable
 
 FigureFormat = Literal["svg", "png", "pdf"]
@@ -90,6 +92,13 @@ def rendered(figure: Figure, format_: FigureFormat) -> bytes:
     with _styled():
         figure.savefig(stream, format=format_, metadata=_METADATA[format_])
     return stream.getvalue()
+
+
+def format_of(path: Path) -> FigureFormat:
+    for format_ in _METADATA:
+        if path.suffix.lower() == f".{format_}":
+            return format_
+    raise InputError(f"{path}: a figure's name should end in .svg, .png or .pdf")
 
 
 def label(text: str, most: int = 40) -> str:

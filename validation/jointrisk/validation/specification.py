@@ -36,6 +36,7 @@ from jointrisk.model import (
     LogBSpline,
     Marker,
     Model,
+    plain_baselines,
 )
 from jointrisk.reference import Derivation, derive, formulas
 from jointrisk.reference.notation import HORIZON, LANDMARK, TIME, exact
@@ -45,7 +46,6 @@ from jointrisk.validation.pieces import (
     closed_form_formulas,
     equation,
     hazard_pieces,
-    strata_of,
 )
 from jointrisk.validation.typesetting import EFFECTS, rounded
 
@@ -89,7 +89,11 @@ class _Writer:
         self.whole = derive(model.model_copy(update={"events": ()}), symbolic)
         columns = [(name, j) for name, basis in model.bases.items() for j in range(basis.width)]
         self.columns = {c: _named("phi", at, len(columns))(TIME) for at, c in enumerate(columns)}
-        self.strata = [(e, *each) for e in model.events for each in strata_of(e.baseline)]
+        self.strata = [
+            (event, " and ".join(f"{by} is {level}" for by, level in stratum.items()), baseline)
+            for event in model.events
+            for stratum, baseline in plain_baselines(event.baseline)
+        ]
         self.baselines = self._derived_for_strata(coefficients={}, associations=())
         self.links = [link for event in model.events for link in event.associations]
         self.log_hazards = self._derived_from_features()

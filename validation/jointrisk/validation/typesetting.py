@@ -5,6 +5,7 @@ Equations hold our own symbols only. Users' names are in captions, which `latex_
 
 import re
 from decimal import Context, Decimal
+from html import escape, unescape
 from typing import Any
 
 from sympy import (
@@ -228,6 +229,12 @@ class _Latex(_Readable, LatexPrinter):  # type: ignore[misc]
 
 
 class _MathML(_Readable, MathMLPresentationPrinter):  # type: ignore[misc]
+    def __init__(self, digits: int) -> None:
+        super().__init__(digits)
+        # SymPy writes text raw: a bare <, and HTML's names for characters, which XML lacks.
+        raw = self.dom.createTextNode
+        self.dom.createTextNode = lambda text: raw(escape(unescape(text)))
+
     def element(self, tag: str, *children: Any, **attributes: str) -> Any:
         node = self.dom.createElement(tag)
         for name, value in attributes.items():

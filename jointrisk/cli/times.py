@@ -1,0 +1,32 @@
+"""The options --landmark and --horizon, as they are typed."""
+
+import re
+from typing import Annotated
+
+from typer import Option
+
+from jointrisk.errors import OptionError
+
+Landmark = Annotated[
+    str, Option(metavar="TIME", help="When to predict from, or the column with each patient's own.")
+]
+Horizons = Annotated[
+    list[str], Option(metavar="LENGTHS", help="Lengths of time after the landmark: 1,2,5.")
+]
+
+
+def landmark_of(text: str) -> float | str:
+    names_column = re.match(r"[^\W\d]", text) and text.lower() not in ("nan", "inf")
+    return text if names_column else _number("landmark", text)
+
+
+def horizons_of(texts: list[str]) -> list[float]:
+    return [_number("horizon", text) for listed in texts for text in listed.split(",")]
+
+
+def _number(option: str, text: str) -> float:
+    try:
+        # Python would read 1_5 as 15.
+        return float(text.replace("_", "?"))
+    except ValueError:
+        raise OptionError(option, f"{text!r} is not a number such as 5 or 0.5") from None
