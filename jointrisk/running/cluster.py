@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from importlib.metadata import version
 from threading import Lock
@@ -22,25 +22,33 @@ _ONE_AT_A_TIME = Lock()
 def cluster(address: str) -> Iterator[Submit]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise OptionError("scheduler", "needs Dask: pip install 'jointrisk[dask]'") from None
     try:
+        # A client that fails on a malformed address takes long to close.
+        resolve_address(address)
         client = Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise OptionError("scheduler", f"cannot reach {address!r}: {error}") from None
-    with client:
+    try:
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_FOR_A_WORKER)
         except TimeoutError:
             raise OptionError("scheduler", f"{address!r} has no workers") from None
-        try:
-            yield partial(client.submit, _on_a_worker, _versions(), pure=False)
-        except KilledWorker:
-            raise OptionError(
-                "scheduler", "one part ended several workers in turn; give them more memory"
-            ) from None
-        except (CancelledError, OSError):
-            raise OptionError("scheduler", f"the connection to {address!r} was lost") from None
+        yield partial(client.submit, _on_a_worker, _versions(), pure=False)
+    except KilledWorker:
+        raise OptionError(
+            "scheduler", "one part ended several workers in turn; give them more memory"
+        ) from None
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise OptionError("scheduler", f"the connection to {address!r} was lost") from None
+    finally:
+        # Whatever ended the connection is the thing to report.
+        with suppress(Exception):
+            client.close()  # type: ignore[no-untyped-call]
 
 
 @cache

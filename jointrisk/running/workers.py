@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from jointrisk.checks import count_up_to
@@ -65,10 +66,9 @@ def checked_workers(jobs: object, scheduler: object) -> Workers:
 
 
 def _in_order(submit: Submit, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-    pending: deque[Pending] = deque()
-    for task in tasks:
-        pending.append(submit(task))
-        if len(pending) > _AHEAD:
-            yield pending.popleft().result()
+    tasks = iter(tasks)
+    pending = deque(map(submit, islice(tasks, _AHEAD)))
     while pending:
-        yield pending.popleft().result()
+        yield pending[0].result()
+        pending.popleft()
+        pending.extend(map(submit, islice(tasks, 1)))

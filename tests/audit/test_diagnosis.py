@@ -4,12 +4,13 @@ from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import jointrisk
 from jointrisk.validation.mistakes import MISTAKES
 from tests.audit.implementation import WRONG, Patient, at_mean, panels, rectangles, results
-from tests.audit.support import FEW, WEIBULL, audited, names, pbc_model, right
+from tests.audit.support import FEW, PBC, WEIBULL, audited, names, pbc_model, right
 
 EVERY_ASSOCIATION = deepcopy(WEIBULL)
 EVERY_ASSOCIATION["events"][0]["associations"] = [
@@ -133,3 +134,19 @@ def test_few_patients_are_not_explained_by_a_loose_fit():
 def test_one_number_is_not_explained_by_fitting_three():
     audit = audited(right().head(1).eval("risk = risk * 0.9"), partial=True)
     assert (audit.verdict, names(audit)) == ("fail", [])
+
+
+@pytest.mark.parametrize(
+    "name", ["plug_in_mode", pytest.param("landmark_update_wrong_hazard", marks=pytest.mark.slow)]
+)
+def test_patients_with_horizons_of_their_own_are_diagnosed(name):
+    ids = PBC["id"].unique()[:10]
+    tables = [
+        results(WRONG[name], WEIBULL, PBC[PBC["id"] == id_], horizons=own[: 2 + at % 2])
+        for at, id_ in enumerate(ids)
+        for own in [(1 + at / 10, 2.5 + at / 10, 4 + at / 10)]
+    ]
+    audit = jointrisk.audit(WEIBULL, PBC, pd.concat(tables), confirm=1, partial=True)
+    assert names(audit) == [name]
+    assert audit.diagnoses[0].evidence.startswith("On 25 rows")
+    assert audit.diagnoses[0].share_left < 1e-3

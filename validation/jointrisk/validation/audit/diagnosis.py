@@ -7,12 +7,12 @@ from math import log
 import numpy as np
 
 from jointrisk.cohort import Floats
+from jointrisk.validation.audit.candidates import candidates
 from jointrisk.validation.audit.decoys import Decoy, best_decoy
-from jointrisk.validation.audit.over_draws import averaged, of_draws
 from jointrisk.validation.audit.records import Diagnosis
 from jointrisk.validation.audit.sample import Sample
 from jointrisk.validation.audit.wording import counted
-from jointrisk.validation.mistakes import MISTAKES, Mistake, Variant
+from jointrisk.validation.mistakes import Mistake, Variant
 
 _MOST_LEFT_AS_NOISE, _MOST_LEFT_AS_ROUNDING = 0.6, 0.8
 """Shares of the discrepancy, for a mistake against which the results would not fail."""
@@ -41,8 +41,7 @@ class Fit:
 
 def diagnose(sample: Sample) -> tuple[tuple[Diagnosis, ...], Decoy | None]:
     """Return the mistakes that explain the results, and the best slip without a name, if sought."""
-    applicable = [mistake for mistake in MISTAKES.values() if mistake.applies(sample.question)]
-    applicable = [averaged(sample, mistake) for mistake in applicable] + of_draws(sample)
+    applicable = list(candidates(sample))
     fits = [fit for each in applicable for fit in _explaining(sample, each, each.variants)]
     decoy = None
     # Nothing can do better than a listed variant that is exact.

@@ -1,5 +1,6 @@
 """The rows on which mistakes are tried, and the measure of how well one fits them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,15 +12,45 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.model import Model
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
-from jointrisk.validation.mistakes import Question, Target
+from jointrisk.validation.mistakes import Question, Target, Variant
+from jointrisk.validation.mistakes.subjects import Subject
 
-_MOST_CASES, _MOST_HORIZONS, _HORIZONS_OF_A_CASE = 24, 24, 6
+_MOST_CASES, _HORIZONS_OF_A_CASE = 24, 6
 _IMPRECISION = 0.1
 """An implementation's smaller faults are taken to be about this share of its discrepancy."""
 _MOST_GAIN, _TELLING, _FURTHER_ROW = 14.0, 1e-3, 0.7
 """A match counts to six digits, in cases with some discrepancy, and less in their further rows."""
 _OWN_RTOL = 1e-3
 """A mistake that comes this near is within the noise, since a median is found no better."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Several(Question):
+    """Cases with horizons of their own. Asking each about everyone's would cost their square."""
+
+    parts: Sequence[Question] = ()
+
+    @cached_property
+    def right(self) -> Floats:
+        return np.concatenate([part.right for part in self.parts])
+
+    @cached_property
+    def subjects(self) -> Sequence[Subject]:
+        return [one for part in self.parts for one in part.subjects]
+
+
+def _question(asked: Asked, cases: list[Indices]) -> tuple[Question, tuple[Indices, ...]]:
+    """Return the question, and where the rows of these cases lie in its answers."""
+    own = [np.unique(asked.results.horizon[rows]) for rows in cases]
+    whole = asked.question(cases, np.unique(np.concatenate(own)))
+    case, event, horizon = asked.cells(cases, whole.horizons)
+    if len(whole.horizons) == (most := max(map(len, own))):
+        return whole, (case, event, horizon)
+    pairs = list(zip(cases, own, strict=True))
+    parts = [asked.question([rows], np.pad(h, (0, most - len(h)), "edge")) for rows, h in pairs]
+    horizon = np.concatenate([asked.cells([rows], h)[2] for rows, h in pairs])
+    several = _Several(whole.model, whole.cohort, whole.horizons, whole.all_visits, parts)
+    return several, (case, event, horizon)
 
 
 @dataclass(frozen=True)
@@ -35,17 +66,16 @@ class Sample:
     def of(cls, asked: Asked, found: Comparison) -> Self:
         cases = _chosen(asked, found)
         rows = np.concatenate(cases)
-        horizons = np.unique(asked.results.horizon[rows])
         own = found[rows]
-        reported, scale = np.full((2, len(cases), len(asked.model.events), len(horizons)), np.nan)
-        cells = asked.cells(cases, horizons)
+        question, cells = _question(asked, cases)
+        reported, scale = np.full((2, *question.right.shape), np.nan)
         reported[cells], scale[cells] = own.risk, _scale(own)
-        return cls(
-            asked.question(cases, horizons),
-            Target(reported, scale),
-            own,
-            asked.model if asked.draws else None,
-        )
+        return cls(question, Target(reported, scale), own, asked.model if asked.draws else None)
+
+    def risks(self, variant: Variant) -> Floats:
+        """Return what a variant answers, as (case, event, horizon)."""
+        parts = self.question.parts if isinstance(self.question, _Several) else [self.question]
+        return np.concatenate([variant.risks(part) for part in parts])
 
     def flat(self, risks: Floats) -> Floats:
         """Pick from (case, event, horizon) the rows that were reported."""
@@ -135,22 +165,18 @@ def _scale(found: Comparison) -> Floats:
 
 
 def _chosen(asked: Asked, found: Comparison) -> list[Indices]:
-    """Take in turn the worst cases and others spread over the rest, while horizons stay few."""
+    """Take in turn the worst cases and others spread over the rest."""
     severity = found.severity
     ranked = sorted(asked.cases, key=lambda rows: -severity[rows].max())
     worst, rest = ranked[: _MOST_CASES // 2], ranked[_MOST_CASES // 2 :]
     others = [rest[at] for at in _spread_over(len(rest), len(worst))]
     in_turn = [rows for at, first in enumerate(worst) for rows in (first, *others[at : at + 1])]
     chosen: list[Indices] = []
-    horizons: set[float] = set()
     for rows in in_turn:
         own = np.unique(asked.results.horizon[rows])
         own = own[_spread_over(len(own), _HORIZONS_OF_A_CASE)]
         kept = rows[np.isin(asked.results.horizon[rows], own)]
-        kept = np.union1d(kept, rows[severity[rows].argmax()]) if not chosen else kept
-        if len(wider := horizons.union(asked.results.horizon[kept])) <= _MOST_HORIZONS:
-            chosen.append(kept)
-            horizons = wider
+        chosen.append(kept if chosen else np.union1d(kept, rows[severity[rows].argmax()]))
     return chosen
 
 
