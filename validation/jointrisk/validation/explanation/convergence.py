@@ -12,7 +12,7 @@ from math import factorial, prod
 import numpy as np
 from scipy.special import roots_hermitenorm, softmax
 
-from jointrisk.cohort import Floats, Points
+from jointrisk.cohort import Floats
 from jointrisk.validation.explanation.patient import Patient
 from jointrisk.validation.explanation.records import Convergence, Refinement
 from jointrisk.validation.mistakes.grids import survivors_mode
@@ -39,12 +39,12 @@ def convergence(patient: Patient, right: Floats) -> Iterator[Convergence]:
     if not len(answered) or not np.isfinite(centre).all():
         return
     column = answered[patient.horizons[answered].argmax()]
-    horizon = float(patient.horizons[column])
+    longest, horizon = patient.horizons[[column]], float(patient.horizons[column])
     axes, strengths = _axes(patient, centre)
     levels = []
     for panels, nodes, most in _LEVELS:
         z, log_weights = _hermite(patient, centre, axes, _counts(strengths, nodes, most))
-        exact_in_time = _by_the_engine(patient, horizon, z, log_weights)
+        exact_in_time = patient.risks_over(z, softmax(log_weights), "history", longest)[:, 0]
         time_nodes, risks = _by_midpoints(patient, horizon, z, log_weights, panels)
         columns = np.column_stack([risks, risks - exact_in_time, exact_in_time - right[:, column]])
         levels.append([Refinement(time_nodes, len(z), *row) for row in columns.tolist()])
@@ -87,14 +87,6 @@ def _hermite(
     z = centre + x @ axes.T
     likelihood = patient.subject.counts.log_likelihood(z, np.zeros((1, len(centre))))[:, 0]
     return z, log_weights.ravel() + ((x**2).sum(axis=1) - (z**2).sum(axis=1)) / 2 + likelihood
-
-
-def _by_the_engine(patient: Patient, horizon: float, z: Floats, log_weights: Floats) -> Floats:
-    mean, factor = patient.standardisation
-    points = Points(np.zeros(len(z), np.intp), softmax(log_weights), mean + z @ factor.T, "history")
-    found = patient.engine_at(patient.rtol).risk(patient.cohort, np.array([horizon]), points)
-    risks: Floats = found.value[0, :, 0]
-    return risks
 
 
 def _by_midpoints(

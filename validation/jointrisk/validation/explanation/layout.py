@@ -41,11 +41,11 @@ def _short(number: float, digits: int = 4) -> str:
 
 def _within(number: float, error: float, most: int) -> str:
     """Print only the digits that the error leaves."""
-    if number and isfinite(number) and 0 < error < np.inf:
+    if not number or not isfinite(number):
+        return _short(number)
+    if 0 < error < np.inf:
         most = min(most, max(1, floor(log10(abs(number)) - log10(error))))
-    return (
-        f"{number:#.{most}g}".replace(".e", "e") if number and isfinite(number) else _short(number)
-    )
+    return f"{number:#.{most}g}".replace(".e", "e").removesuffix(".")
 
 
 def _error(number: float) -> str:

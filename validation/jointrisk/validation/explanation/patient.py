@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from jointrisk.cohort import Cohort, Floats, Points
+from jointrisk.cohort import Cohort, Floats, Given, Points
 from jointrisk.engine import Engine, Posterior
 from jointrisk.model import Model
 from jointrisk.validation.mistakes import Question
@@ -97,7 +97,16 @@ class Patient:
         if not np.isfinite(effects).all():
             return np.full((len(self.model.events), len(horizons)), np.nan)
         known = Points(np.zeros(1, np.intp), np.ones(1), effects, "survival")
-        risks: Floats = self.engine_at(self.rtol).risk(self.cohort, horizons, known).value[0]
+        return self._risks(horizons, known)
+
+    def risks_over(self, z: Floats, weights: Floats, given: Given, horizons: Floats) -> Floats:
+        """Return (event, horizon) over weighted values of z, with the engine's time integrals."""
+        mean, factor = self.standardisation
+        effects = mean + z @ factor.T
+        return self._risks(horizons, Points(np.zeros(len(z), np.intp), weights, effects, given))
+
+    def _risks(self, horizons: Floats, points: Points) -> Floats:
+        risks: Floats = self.engine_at(self.rtol).risk(self.cohort, horizons, points).value[0]
         return risks
 
 

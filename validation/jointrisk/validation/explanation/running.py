@@ -11,7 +11,7 @@ from jointrisk.strata import strata_of
 from jointrisk.validation.explanation.convergence import convergence
 from jointrisk.validation.explanation.findings import findings
 from jointrisk.validation.explanation.patient import Patient
-from jointrisk.validation.explanation.records import Explanation
+from jointrisk.validation.explanation.records import Explanation, Risk
 from jointrisk.validation.explanation.risks import curves, risks, survival_to_landmark
 from jointrisk.validation.explanation.trajectories import trajectory
 
@@ -32,6 +32,7 @@ def run_explanation(
     # Nodes far out in a tail overflow, and have no weight.
     with np.errstate(all="ignore"):
         right = engine_at(patient.rtol).risk(cohort, horizons, None)
+        rows = tuple(risks(patient, right))
         survival = survival_to_landmark(patient)
         return Explanation(
             id=cohort.ids[0],
@@ -40,16 +41,16 @@ def run_explanation(
             rank=patient.rank,
             rtol=patient.rtol,
             survival_to_landmark=survival,
-            risks=tuple(risks(patient, right)),
+            risks=rows,
             findings=tuple(findings(patient, survival)),
             trajectories=tuple(trajectory(patient, at) for at in range(len(model.markers))),
             curves=tuple(curves(patient)),
             convergence=tuple(convergence(patient, right.value[0])),
-            shortfalls=tuple(_shortfalls(patient, right)),
+            shortfalls=tuple(_shortfalls(patient, right, rows)),
         )
 
 
-def _shortfalls(patient: Patient, right: Computed) -> Iterator[str]:
+def _shortfalls(patient: Patient, right: Computed, rows: tuple[Risk, ...]) -> Iterator[str]:
     history, survival = patient.given_history, patient.given_survival
     for what, parts in (
         ("the risk", [right]),
@@ -58,3 +59,5 @@ def _shortfalls(patient: Patient, right: Computed) -> Iterator[str]:
     ):
         if short := [status for part in parts for status in part.status.flat if status != OK]:
             yield f"{what}: {short[0]}"
+    if any(np.isnan(row.not_reweighted) and row.status == OK for row in rows):
+        yield "the risk that is not reweighted: its grid is off by more than 1%, so it is left out"
