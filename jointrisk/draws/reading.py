@@ -23,13 +23,14 @@ from jointrisk.draws.parameters import (
 from jointrisk.errors import InputError, InputWarning, suggestion
 from jointrisk.model import Model
 from jointrisk.tables import Layout, Table, TableSource, read_table
+from jointrisk.tables.effects import LIKE_A_WEIGHT
 
 MAX_DRAWS = 100_000
 LABEL = "draw"
 _LIKE_A_POINTER = r".*(/|markers|events|covariance).*"
 """Lets the reader find a header even if every name in it is misspelt."""
-_ROW_NAMES = re.compile(r"(Unnamed: 0)?")
-"""The header of the row names that R and pandas write."""
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+"""The header of R's row names, or after a final delimiter, and what pandas makes of it."""
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd", re.IGNORECASE)
 _NAMED_IN_A_WARNING = 6
 
@@ -62,7 +63,9 @@ def read_draws(model: Model, source: TableSource) -> Draws:
     named = spellings(model)
     layout = Layout([LABEL], list(named), [LABEL, *named], _LIKE_A_POINTER)
     table = read_table(source, layout, "draws")
-    _check_header(model, table, layout.names)
+    drawn = {pointer(place) for name, place in named.items() if name in table.columns}
+    undrawn = [name for name in parameters_of(model) if name not in drawn]
+    _check_header(model, table, named, complete=not undrawn)
     _refuse_summaries(table)
     columns, values = _columns(table, named)
     if len(values) > MAX_DRAWS:
@@ -80,28 +83,33 @@ def read_draws(model: Model, source: TableSource) -> Draws:
         # Rounding can take the mean of singular covariances past the edge.
         centre = models[0]
     places = list(map(table.place, range(len(models))))
-    drawn = set(map(pointer, columns))
-    undrawn = [name for name in parameters_of(model) if name not in drawn]
     draws = Draws(table.source, models, centre, places, undrawn)
     if undrawn:
         warnings.warn(f"{table.source}: {draws.caveat}", InputWarning, stacklevel=3)
     return draws
 
 
-def _check_header(model: Model, table: Table, valid: Sequence[str]) -> None:
-    """A column that was ignored would leave its parameter fixed."""
-    known = {table.positions[name] for name in valid if name in table.positions}
+def _check_header(
+    model: Model, table: Table, named: Mapping[str, Place], *, complete: bool
+) -> None:
+    """Refuse any further column that may have been meant for a parameter, or to weigh the draws."""
+    known = {table.positions[name] for name in (LABEL, *named) if name in table.positions}
     for at, name in enumerate(table.header):
-        if at not in known and not (at == 0 and _ROW_NAMES.fullmatch(name)):
-            cause = _unknown(model, name) if name else "has no name"
-            raise InputError(f"{table.source}: column {name or at + 1!r:.80}: {cause}")
+        if at in known or _UNNAMED.fullmatch(name):
+            continue
+        if not complete or re.fullmatch(_LIKE_A_POINTER, name) or _is_weight(name):
+            raise InputError(f"{table.source}: column {name!r:.80}: {_unknown(model, name)}")
     if not table.columns.keys() - {LABEL}:
         example = next(iter(parameters_of(model)))
         raise InputError(f"{table.source}: has no column for any parameter, such as {example!r}")
 
 
+def _is_weight(name: str) -> bool:
+    return "/" not in name and bool(LIKE_A_WEIGHT.search(name.casefold()))
+
+
 def _unknown(model: Model, name: str) -> str:
-    if "weight" in name.casefold() and "/" not in name:
+    if _is_weight(name):
         return "draws count equally; resample them by their weights, and remove this column"
     if any(f"{each}/".startswith(f"{name}/") for each in structure_of(model)):
         return "is part of the model's structure, and only parameters can be drawn"

@@ -48,6 +48,15 @@ def test_each_row_is_the_model_that_a_file_with_its_values_would_give(read):
     assert read(draws.iloc[:, ::-1].to_csv(index=False, sep=";", decimal=",")).models == expected
 
 
+def test_a_further_column_is_ignored_only_where_it_can_mean_nothing(read):
+    draws = draws_around(BASE, 2)
+    expected = read_draws(MODEL, draws).models
+    assert read(draws.assign(chain=1, **{"": ""}).to_csv(index=False)).models == expected
+    for name in ("/markers/1/sigma", ".log_weight"):
+        with pytest.raises(InputError, match=f"column '{name}'"):
+            read_draws(MODEL, draws.assign(**{name: 1.0}))
+
+
 def test_parameters_without_a_column_are_kept_and_named(read):
     with pytest.warns(InputWarning, match="in every draw: /random_covariance/0/0, .* and 3 more$"):
         draws = read(f"{SIGMA}\n0.5\n")
@@ -89,7 +98,7 @@ def test_other_spellings_of_a_parameter(read):
         ("/markers/1/sigma\n1\n", f"did you mean '{SIGMA}'?"),
         ("/events/0/associations/0/lag\n1\n", "only parameters can be drawn"),
         (f"{SIGMA},weight\n1,2\n", "column 'weight': draws count equally"),
-        (f"{SIGMA},\n1,2\n", "column 2: has no name"),
+        (f"{SIGMA},rate\n1,2\n", "column 'rate': is not a parameter"),
         (f"{SIGMA},{SIGMA}\n1,2\n", "is repeated"),
         (f"draw,{SIGMA}\n1,0.3\nMean,0.3\n", "line 3, column 'draw': 'Mean' looks like a summary"),
         ("draw\n1\n", "has no column for any parameter"),

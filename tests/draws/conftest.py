@@ -1,0 +1,1 @@
+from tests.shell.conftest import command, folder  # noqa: F401
