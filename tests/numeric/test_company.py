@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jointrisk.engine import OK
-from jointrisk.numeric import NumericEngine
+from jointrisk.numeric import NumericEngine, grid_blocks
 from jointrisk.numeric.gauss import normal_rule
 from jointrisk.numeric.grid_plan import Plan
 from jointrisk.numeric.hazard import log_hazards
@@ -16,10 +16,9 @@ from tests.reference.helpers import CONSTANT, WEIBULL, cohort_of, competing, lin
 
 
 def test_each_row_keeps_its_own_kind_of_rule_on_an_axis():
-    plan = Plan(
-        np.full((2, 1), 4), np.array([[True], [False]]), np.ones(2), np.full((2, 1), 4.0), None
-    )
-    nodes, _ = plan.axis(0)
+    counts = np.full((2, 1), 4)
+    plan = Plan(counts, counts, np.array([[True], [False]]), *[None] * 4)
+    nodes, _ = grid_blocks._along(plan, np.array([1.0, 2.0]))
     assert nodes.tolist() == [normal_rule(4)[0].tolist(), [-3, -1, 1, 3]]
 
 

@@ -130,7 +130,7 @@ def test_a_horizon_out_of_reach_spares_the_shorter_ones():
 
 def test_random_effects_that_need_too_many_nodes_are_named_as_the_cause():
     bases = {"hats": {"type": "bspline", "degree": 1, "knots": [1, 2, 3, 4, 5], "boundary": [0, 6]}}
-    model = model_with(link("value", 1), covariance=np.eye(6) / 2, random=["hats"], bases=bases)
+    model = model_with(link("value", 1), covariance=np.eye(6) * 4, random=["hats"], bases=bases)
     assert (
         NumericEngine(model).risk(cohort_of(3), np.array([3.0]), None).status.item()
         == TOO_MANY_NODES

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jointrisk.numeric import averaging, grid_sums
+from jointrisk.numeric import averaging, grid_blocks, grid_plan
 from jointrisk.numeric.averaging import average_moments, average_risks
 from jointrisk.numeric.mode import find_mode
 from jointrisk.numeric.potential import Potential
@@ -54,7 +54,7 @@ def plain_sums(found, row):
 
 @pytest.mark.parametrize("block", [2**15, 16])
 def test_the_sums_match_a_plain_grid_in_blocks_of_any_size(block, monkeypatch):
-    monkeypatch.setattr(grid_sums, "_BLOCK", block)
+    monkeypatch.setattr(grid_blocks, "_BLOCK", block)
     found = made_up(12, 2, 0.7)
     risks, moments = zip(*(plain_sums(found, row) for row in range(len(found))), strict=True)
     np.testing.assert_allclose(average_risks(found, 1e-13).values[..., 0], risks, rtol=2e-13)
@@ -90,7 +90,8 @@ def along_axes(*slopes, past=-3.0, ahead=-2.0):
     return centred(np.array([[past] * NODES + [ahead] * 2 * NODES]), directions)
 
 
-def test_an_axis_gets_nodes_by_its_strength_and_one_plan_is_enough(plans):
+def test_an_axis_gets_nodes_by_its_strength_and_one_plan_is_enough(plans, monkeypatch):
+    monkeypatch.setattr(grid_plan, "_STEEPEST_COMPARED", 0)
     average_risks(along_axes(1.0, 0.3, 0.05, 1e-9), 1e-12)
     (plan,) = plans
     assert plan.hermite.tolist() == [[False, False, True, True]]

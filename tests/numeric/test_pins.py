@@ -66,7 +66,7 @@ def recorder(monkeypatch, coarse_eps):
         (counts, "count_errors", pair),
         (posterior_risk, "weight_errors", pair),
         (grid_plan, "plan_grids", of_plan),
-        (grid_plan, "grid_error", lambda error, *_: {"sum": np.nansum(np.minimum(error, 1))}),
+        (grid_plan, "vouched_error", lambda error, *_: {"sum": np.nansum(np.minimum(error, 1))}),
         (grid_sums, "risk_sums", lambda sums, *_: sizes(sums, "hazard_shift")),
         (grid_sums, "moment_sums", lambda sums, *_: sizes(sums, "hazard_shift")),
         (incidence, "incidences", lambda i, *_: sizes(i, "error") | {"panels": len(i.panels)}),

@@ -11,8 +11,8 @@ from jointrisk.engine import OK
 from jointrisk.numeric import (
     NumericEngine,
     averaging,
+    grid_blocks,
     grid_plan,
-    grid_sums,
     history,
     incidence,
     posterior_risk,
@@ -242,7 +242,9 @@ def test_a_competing_risk_that_underflows_is_not_called_zero():
 
 
 def test_a_grid_that_misses_its_target_in_the_last_round_is_named(monkeypatch):
-    monkeypatch.setattr(averaging, "grid_error", lambda shape, *_: np.full(len(shape.mass), 1e-10))
+    monkeypatch.setattr(
+        averaging, "vouched_error", lambda shape, *_: np.full(len(shape.mass), 1e-10)
+    )
     model = model_with(link("value", 1), baseline=CONSTANT | {"rate": 1e-6})
     found = NumericEngine(model).risk(cohort_of(0), np.ones(1), None)
     assert found.status.item() == TOO_MANY_NODES
@@ -262,8 +264,8 @@ def test_an_enormous_curvature_along_one_direction_leaves_the_others_a_positive_
 
 
 def test_saturating_the_left_factor_changes_no_survival_and_overflows_nothing():
-    assert np.exp(-np.exp(grid_sums._SATURATED - grid_plan.RIGHT_REACH)) == 0
-    assert np.isfinite(np.exp(grid_sums._SATURATED + grid_plan.RIGHT_REACH))
+    assert np.exp(-np.exp(grid_blocks._SATURATED - grid_plan.RIGHT_REACH)) == 0
+    assert np.isfinite(np.exp(grid_blocks._SATURATED + grid_plan.RIGHT_REACH))
 
 
 @pytest.mark.parametrize("source", range(3), ids=["smooth", "rough", "grid"])

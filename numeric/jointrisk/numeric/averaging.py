@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.numeric.counts import narrowing
-from jointrisk.numeric.grid_plan import Cost, Plan, Shape, grid_error, plan_grids
+from jointrisk.numeric.axis_rules import Shape
+from jointrisk.numeric.counts import fitted_covariance, narrowing
+from jointrisk.numeric.grid_plan import Cost, Plan, plan_grids, shared_grids, vouched_error
 from jointrisk.numeric.grid_sums import Sums, moment_sums, risk_sums
 from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.survivors import Survivors
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 5
 _WIDEST_EXTENT = 12.0
 """In SDs of the prior, and before any drift."""
 
@@ -55,7 +56,7 @@ def _stiffness(found: Survivors) -> tuple[Floats, Floats, Floats]:
     and the most curvature that a unit of hazard_shift adds to it.
     """
     slopes = np.abs(found.direction).swapaxes(1, 2)
-    parts = [(found.past_masses(), slopes[:, found.past]), *(c.as_hazard() for c in found.counts)]
+    parts = [(found.past_masses, slopes[:, found.past]), *(c.as_hazard() for c in found.counts)]
     central = np.sum([(mass[:, None] @ direction**2)[:, 0] for mass, direction in parts], axis=0)
     of_weight = np.abs(np.concatenate([direction for _, direction in parts], axis=1)).max(axis=1)
     slope = np.maximum(of_weight, slopes.max(axis=1))
@@ -78,35 +79,44 @@ def _average(
         bent: Floats = central + per_shift * (hazard_shift * (1 + hazard_shift / 4))[:, None]
         return bent
 
-    values, shift, strength = guess, np.full(len(found), 0.25), found.strength()[:, -1]
+    count, axes = slope.shape
+    values, shift, strength = guess, np.full(count, 0.25), found.strength[:, -1]
     shape = Shape(
-        slope=slope,
+        slope=np.maximum(slope, 1e-100),
         curvature=curvature(shift),
         strength=strength,
-        narrowing=narrowing(found.counts, _WIDEST_EXTENT + 2 * strength, slope.shape[1]),
+        narrowing=narrowing(found.counts, _WIDEST_EXTENT + 2 * strength, axes),
+        covariance=fitted_covariance(found.counts, count, axes),
+        hazard=np.exp(found.log_mass).sum(axis=1),
         least_risk=least_risk(guess),
         mass=0.7 / np.sqrt((1 + central).prod(axis=1)),
     )
     visits = sum(counts.observed.shape[1] for counts in found.counts)
     cost = Cost(found.edges[-1], exponentials + len(found.edges) + visits)
-    error, over_budget = np.full(len(found), np.inf), np.zeros(len(found), dtype=bool)
+    error, doubt, caution = np.full(count, np.inf), np.zeros(count), np.ones(count)
     values[:] = np.nan
-    rows = np.flatnonzero(np.isfinite([shape.mass, strength, *found.centre.T]).all(axis=0))
+    rows = np.flatnonzero(np.isfinite(shape.mass + strength + found.centre.sum(axis=1)))
+    tried = rows
     for attempt in range(_MOST_ROUNDS):
-        plan = plan_grids(shape[rows], cost, target / 2 / 10**attempt, degree)
-        over_budget[rows] = ~plan.on_target
-        served = np.flatnonzero(plan.counts[:, 0])
-        rows, plan = rows[served], plan[served]
-        grids, grid_of = np.unique(plan.counts, axis=0, return_inverse=True)
-        for grid in range(len(grids)):
-            members = np.flatnonzero(grid_of == grid)
-            sums = add_up(rows[members], plan[members])
-            values[rows[members]], shift[rows[members]] = sums.averages, sums.hazard_shift
-            shape.mass[rows[members]] = np.minimum(sums.mass, 1)
+        aim = target / 2 / 10**attempt
+        plan = plan_grids(shape[rows], cost, aim, degree, caution[rows])
+        if len(promising := np.flatnonzero(plan.aim < error[rows])) < len(rows):
+            rows, plan = rows[promising], plan[promising]
+        for members in shared_grids(plan, cost):
+            own = rows[members]
+            sums = add_up(own, plan[members])
+            values[own], shift[own], doubt[own] = sums.averages, sums.hazard_shift, sums.doubt
+            shape.mass[own] = np.minimum(sums.mass, 1)
         shape = replace(shape, curvature=curvature(shift), least_risk=least_risk(values))
-        error[rows] = grid_error(shape[rows], plan, degree)
-        rows = rows[(error[rows] > target) & plan.on_target]
+        error[rows] = vouched_error(shape[rows], plan, degree) + doubt[rows]
+        rows = rows[(error[rows] > target) & (plan.aim == aim)]
         if not len(rows):
             break
-    over_budget[rows] = True
+        # The digits that a rule gives grow a little slower than its nodes.
+        shortfall = np.log(target / 4) / np.log(np.clip(doubt[rows], 1e-300, 0.1))
+        caution[rows] *= np.where(
+            shortfall > 1, np.minimum(shortfall**1.25 + (1 + attempt) / 16, 3), 1
+        )
+    over_budget = np.zeros(count, dtype=bool)
+    over_budget[tried] = error[tried] > target
     return Averaged(values, error, over_budget)

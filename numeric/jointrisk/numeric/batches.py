@@ -11,7 +11,7 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
 
-_BATCH = 256
+_BATCH = 1024
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,13 @@ def total_curvature(centred: Sequence[Potential], rows: int, axes: int) -> Float
     return sum(parts, np.zeros((rows, axes, axes)))
 
 
+def fitted_covariance(centred: Sequence[Potential], rows: int, axes: int) -> Floats:
+    """Return that of the normal distribution with the prior's and the counts' curvature."""
+    if not centred:
+        return np.broadcast_to(np.eye(axes), (rows, axes, axes))
+    return against_curvature(total_curvature(centred, rows, axes), np.eye(axes)[None])
+
+
 def count_errors(
     visits: Sequence[Counts], centred: Sequence[Potential], centre: Floats
 ) -> tuple[Floats, Floats]:
@@ -74,7 +81,7 @@ def count_errors(
     smooth, rough = np.zeros(rows), np.zeros(rows)
     if not visits:
         return smooth, rough
-    covariance = against_curvature(total_curvature(centred, rows, axes), np.eye(axes)[None])
+    covariance = fitted_covariance(centred, rows, axes)
     sd = np.sqrt(np.diagonal(covariance, axis1=1, axis2=2))
     distance = 1 + np.linalg.norm(centre, axis=1, keepdims=True)
     for counts, potential in zip(visits, centred, strict=True):

@@ -44,6 +44,8 @@ class Incidences:
     """False where the event's hazard is 0 all the way."""
     others: list[Floats]
     """The value under each further kind of weight."""
+    weight: Floats
+    """(row, kind): the sums of the weights themselves."""
     deepest: Floats
     """(row,): the largest mean H(s, T) of a panel, scaled down as its share nears the target.
 
@@ -84,8 +86,10 @@ def _at_nodes(masses: Floats, singular: Mask) -> Floats:
     return parts
 
 
-def _sums(hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: Nodes) -> Floats:
-    """Return the weighted sums of `_at_nodes`, as (3, event, row, panel, kind)."""
+def _sums(
+    hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: Nodes
+) -> tuple[Floats, Floats]:
+    """Return the weighted sums of `_at_nodes` as (3, event, row, panel, kind), and the weights'."""
     level_and_loading = np.concatenate([rows.level[..., None], rows.loading], axis=2)
     exponents = []
     for own in map(panels.of, hazards):
@@ -100,6 +104,8 @@ def _sums(hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: N
     for some, u, weights in nodes():
         if totals is None:
             totals = np.zeros((3, len(hazards), len(rows), len(panels), weights.shape[2]))
+            weight = np.zeros((len(rows), weights.shape[2]))
+        weight[some] += np.ascontiguousarray(weights.swapaxes(1, 2)).sum(axis=2)
         row_step = max(1, step // u.shape[2])
         for start, first in product(range(0, len(u), row_step), range(0, u.shape[2], step)):
             here, part = slice(start, start + row_step), slice(first, first + step)
@@ -111,7 +117,7 @@ def _sums(hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: N
                 _at_nodes(masses, singular[some][here]) @ weights[here, part]
             )
     assert totals is not None
-    return totals
+    return totals, weight
 
 
 def incidences(
@@ -125,7 +131,7 @@ def incidences(
         return np.cumsum(np.add.reduceat(values, panels.window_starts(), axis=-1), axis=-1)
 
     while True:
-        sums = _sums(hazards, panels, rows, nodes)
+        sums, weight = _sums(hazards, panels, rows, nodes)
         part, depth, doubt = sums[..., 0]
         noise = np.array([panels.of(hazard).noise(rows.level_size) for hazard in hazards])
         rounding = np.where(part > 0, (noise + 2 * NOISE) * (part + depth), 0)
@@ -143,4 +149,4 @@ def incidences(
     used = np.broadcast_to([panels.of(hazard).used for hazard in hazards], part.shape)
     tables = [part, depth, doubt + rounding, failing, used, *np.moveaxis(sums[0, ..., 1:], -1, 0)]
     value, depth, error, failures, uses, *others = np.moveaxis(by_horizon(np.array(tables)), 1, -1)
-    return Incidences(panels, value, depth, error, failures > 0, uses > 0, others, deepest)
+    return Incidences(panels, value, depth, error, failures > 0, uses > 0, others, weight, deepest)

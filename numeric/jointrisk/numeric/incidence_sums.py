@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
+from jointrisk.numeric.grid_blocks import blocks
 from jointrisk.numeric.grid_plan import Plan
-from jointrisk.numeric.grid_sums import Sums, blocks
+from jointrisk.numeric.grid_sums import Sums, kinds_of, relative_doubt
 from jointrisk.numeric.hazard import LogHazard, Subjects
 from jointrisk.numeric.incidence import ORDERS, incidences
 from jointrisk.numeric.panels import Panels
@@ -19,13 +20,16 @@ _USUAL_SPLITS = 4
 
 
 def _nodes(found: Survivors, plan: Plan, stride: int) -> Iterator[tuple[slice, Floats, Floats]]:
+    """The kinds of weight are those of `Block.shares`, and then the first times the excess."""
     for block in blocks(found, plan):
-        lefts, rights = (slice(min(n, stride) // 2, None, stride) for n in block.weight.shape[1:])
-        weight, excess = block.weight[:, lefts, rights], block.excess[:, lefts, rights]
-        u = block.left_nodes[:, lefts, None] + block.right_nodes[:, None, rights]
-        rows, *_, axes = u.shape
-        weights = np.stack([weight, weight * excess], axis=-1).reshape(rows, -1, 2)
-        yield block.rows, np.moveaxis(u, -1, 1).reshape(rows, axes, -1), weights
+        places = slice(min(block.along.shape[1], stride) // 2, None, stride)
+        lines = slice(min(len(block.shares), stride) // 2, None, stride)
+        weight, excess = block.weight[:, lines, places], block.excess[:, lines, places]
+        u = np.repeat(block.lines[:, lines].swapaxes(1, 2)[..., None], weight.shape[2], axis=3)
+        u[:, 0] = block.along[:, None, places]
+        weights = weight[..., None] * block.shares[lines, None]
+        weights = np.concatenate([weights, weights[..., :1] * excess[..., None]], axis=3)
+        yield block.rows, u.reshape(*u.shape[:2], -1), weights.reshape(len(u), -1, weights.shape[3])
 
 
 class IncidenceSums:
@@ -57,14 +61,14 @@ class IncidenceSums:
             nodes = partial(_nodes, found, plan, stride)
             sums = incidences(self._hazards, panels, self._centred[rows], nodes, self._target)
             panels = sums.panels
-        totals = np.zeros((len(rows), 2))
-        for some, _, weights in nodes():
-            totals[some] += np.ascontiguousarray(weights.swapaxes(1, 2)).sum(axis=2)
+        totals = sums.weight
         mass = totals[:, 0, None, None]
         summing = EPS * np.sqrt(plan.counts[0].prod()) / 4
         self.depth[rows] = sums.depth / mass
         self.error[rows] = (sums.error + summing * sums.value) / mass
         self.unresolved[rows] = sums.unresolved
-        shifts = np.where(sums.value > 0, np.abs(sums.others[0]) / sums.value, 0)
-        shift = np.maximum(shifts.max(axis=(1, 2)), np.abs(totals[:, 1] / totals[:, 0]))
-        return Sums(sums.value / mass, totals[:, 0], shift + sums.deepest)
+        shifts = np.where(sums.value > 0, np.abs(sums.others[-1]) / sums.value, 0)
+        shift = np.maximum(shifts.max(axis=(1, 2)), np.abs(totals[:, -1] / totals[:, 0]))
+        by_kind = np.stack([sums.value, *sums.others[:-1]], axis=-1)
+        by_kind = np.hstack([totals[:, None, :-1], by_kind.reshape(len(rows), -1, kinds_of(plan))])
+        return Sums(sums.value / mass, totals[:, 0], shift + sums.deepest, relative_doubt(by_kind))

@@ -61,17 +61,21 @@ class Panels:
 
     def of(self, hazard: LogHazard) -> Self:
         """Return the same panels for another event."""
-        return replace(self, hazard=hazard)
+        return self if hazard is self.hazard else replace(self, hazard=hazard)
 
-    def for_rows(self, rows: Indices) -> Self:
-        if len(self.piece) == 1:
+    @property
+    def shared(self) -> bool:
+        return len(self.piece) == 1
+
+    def for_rows(self, rows: Indices | slice) -> Self:
+        if self.shared:
             return self
         return replace(
             self, piece=self.piece[rows], offset=self.offset[rows], width=self.width[rows]
         )
 
     def window_starts(self) -> Indices:
-        return np.flatnonzero(np.diff(self.window, prepend=-1))
+        return np.searchsorted(self.window, np.arange(self.window[0], self.window[-1] + 1))
 
     @classmethod
     def covering(cls, hazard: LogHazard, landmark: Floats, horizons: Floats, past: bool) -> Self:

@@ -8,6 +8,7 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.averaging import average_risks
 from jointrisk.numeric.batches import Attempt, in_batches
 from jointrisk.numeric.counts import count_errors
+from jointrisk.numeric.grid_plan import FURTHEST_NODE
 from jointrisk.numeric.hazard import LogHazard, Subjects
 from jointrisk.numeric.history import History
 from jointrisk.numeric.incidence_sums import IncidenceSums
@@ -23,7 +24,7 @@ def weight_errors(found: Survivors, time: Adapted, history: History) -> tuple[Fl
     error that changes freely from node to node.
     """
     smooth, rough = count_errors(history.counts, found.counts, found.centre)
-    masses = found.past_masses()
+    masses = found.past_masses
     pull = (masses * np.linalg.norm(found.direction[..., found.past], axis=1)).sum(axis=1)
     distance = np.linalg.norm(found.centre, axis=1)
     smooth += (time.rounding_error[:, 0] + time.quadrature_error[:, 0]) * (1 + pull)
@@ -61,17 +62,17 @@ def _attempt(
         each[:, None, None]
         for each in (*weight_errors(found, time, history), history.scale_error, averaged.error)
     )
-    sensitivity = drift(found.strength()[:, 1:, None], exposed / (1 + found.competing))
+    sensitivity = drift(found.strength[:, 1:, None], exposed / (1 + found.competing))
     smooth = smooth + scale_error * sensitivity
     error += exposed * (sensitivity * smooth + np.minimum(sensitivity, 2) * rough)
     error += risk * (grid_error + 4 * NOISE)
     # A left factor that underflows would have been multiplied by a right one.
     reach = np.abs(found.direction[:, 1:]).max(axis=2).sum(axis=1)[:, None, None]
-    error += np.exp(np.log(UNDERFLOW) + reach * (11 + sensitivity))
+    error += np.exp(np.log(UNDERFLOW) + reach * (FURTHEST_NODE + sensitivity))
     # First-order estimates say nothing once they are large.
     error[~(smooth + rough + grid_error < 0.1)] = np.inf
 
-    impossible = ~found.at_risk() & np.isfinite(found.centre[:, :1, None])
+    impossible = ~found.at_risk & np.isfinite(found.centre[:, :1, None])
     risk[impossible], error[impossible] = 0, 0
     missed = ~(error <= rtol * risk)
     return Attempt(risk, error, missed & unresolved, missed & averaged.over_budget[:, None, None])

@@ -14,6 +14,11 @@ LARGEST_EXPONENT = 600.0
 """Past it a weight is 0 anyway, and short of it sums of exponentials stay finite."""
 
 
+def _softplus(eta: Floats) -> Floats:
+    """Return log(1 + exp(η)), several times as fast as `logaddexp` does."""
+    return np.maximum(eta, 0) + np.log1p(np.exp(-np.abs(eta)))
+
+
 @dataclass(frozen=True)
 class Potential:
     """Σ ψ(η) - observed η over terms, with η = predictor + direction·z.
@@ -42,7 +47,7 @@ class Potential:
         """Return it for each row, but for a constant."""
         change = self.change(z)
         eta = self.predictor + change
-        psi = np.logaddexp(0, eta) if self.binary else np.exp(eta)
+        psi = _softplus(eta) if self.binary else np.exp(eta)
         value: Floats = (psi - self.observed * change).sum(axis=1)
         return value
 
@@ -59,11 +64,10 @@ class Potential:
         """Return ψ(predictor + change) - ψ(predictor), for changes as (row, node, node)."""
         eta = self.predictor[:, term, None, None]
         if self.binary:
-            rise: Floats = np.logaddexp(0, eta + change) - np.logaddexp(0, eta)
-            return rise
+            return _softplus(eta + change) - _softplus(eta)
         # A large mean is taken out as a factor, so that its size does not cost digits.
         low = np.minimum(eta, 0)
-        rise = np.expm1(np.minimum(change + low, LARGEST_EXPONENT)) - np.expm1(low)
+        rise: Floats = np.expm1(np.minimum(change + low, LARGEST_EXPONENT)) - np.expm1(low)
         rise *= np.exp(np.maximum(eta, 0))
         return rise
 

@@ -57,19 +57,28 @@ class Survivors:
     def competing(self) -> bool:
         return len(self.event.T) > 1
 
+    @cached_property
     def past_masses(self) -> Floats:
         return np.exp(self.log_mass[:, self.past])
+
+    @cached_property
+    def past_hazard(self) -> Floats:
+        """H(0, s) at the centre."""
+        hazard: Floats = self.past_masses.sum(axis=1)
+        return hazard
 
     def mode(self) -> Floats:
         mode: Floats = (self.axes @ self.centre[..., None])[..., 0]
         return mode
 
+    @cached_property
     def tilt(self) -> Floats:
         """Return the slope of the part of minus the log weight that is linear in u."""
         pulls = ((each.observed[:, None] @ each.direction)[:, 0] for each in self.counts)
         tilt: Floats = self.centre - sum(pulls)
         return tilt
 
+    @cached_property
     def strength(self) -> Floats:
         """Return the steepest slope in u of the log of the risk at each horizon: (row, window).
 
@@ -79,35 +88,39 @@ class Survivors:
         squares = np.maximum.reduceat((self.direction**2).sum(axis=1), self.edges[:-1], axis=1)
         strength: Floats = np.sqrt(np.maximum.accumulate(squares, axis=1))
         if self.competing:
-            strength[:, 1:] *= 2 + self._ahead().sum(axis=2)
+            strength[:, 1:] *= 2 + self._ahead.sum(axis=2)
         return strength
 
+    @cached_property
     def at_risk(self) -> Mask:
         """Return (row, horizon, event): False where the hazard is 0 all the way."""
-        return self._up_to_each_horizon(np.where(np.isneginf(self.log_mass), 0.0, 1.0)) > 0
+        return self._up_to_each_horizon((self.log_mass != -np.inf).astype(float)) > 0
 
     def central_risk(self) -> Floats:
         """Return the risk at the centre as (row, horizon, event), or less where events compete."""
-        ahead = self._ahead()
+        ahead = self._ahead
         risk: Floats = -np.expm1(-ahead) * np.exp(ahead - ahead.sum(axis=2, keepdims=True))
         return risk
 
     def least(self, risks: Floats) -> Floats:
         """Return each row's smallest risk, of those that are not exactly 0."""
-        least: Floats = np.where(self.at_risk(), risks, 1).min(axis=(1, 2), initial=1)
+        least: Floats = np.where(self.at_risk, risks, 1).min(axis=(1, 2), initial=1)
         return least
 
     @cached_property
     def furthest_drift(self) -> Floats:
         """How far from the centre the u lie that make up each row's smallest risk."""
-        return drift(self.strength()[:, -1], self.least(self.central_risk()))
+        return drift(self.strength[:, -1], self.least(self.central_risk()))
 
+    @cached_property
     def _ahead(self) -> Floats:
         return np.minimum(self._up_to_each_horizon(np.exp(self.log_mass)), LARGEST_EXPONENT)
 
     def _up_to_each_horizon(self, values: Floats) -> Floats:
-        by_event = np.where(self.event, values[..., None], 0)
-        return np.cumsum(np.add.reduceat(by_event, self.edges[:-1], axis=1)[:, 1:], axis=1)
+        by_event = values[..., None]
+        if self.competing:
+            by_event = np.where(self.event, by_event, 0)
+        return np.add.reduceat(by_event, self.edges[:-1], axis=1)[:, 1:].cumsum(axis=1)
 
 
 def drift(strength: Floats, risk: Floats) -> Floats:
@@ -115,7 +128,7 @@ def drift(strength: Floats, risk: Floats) -> Floats:
 
     It is also how fast the log of the risk changes when z's distribution is shifted.
     """
-    by_rarity: Floats = np.sqrt(-2 * np.log(np.clip(risk, UNDERFLOW, 1)))
+    by_rarity: Floats = np.sqrt(-2 * np.log(np.minimum(np.maximum(risk, UNDERFLOW), 1)))
     return np.minimum(strength, by_rarity, dtype=np.float64)
 
 
@@ -132,7 +145,7 @@ def _centred(
     for each in counts:
         # A visit weighs as much as a few time nodes, or more where it pins its predictor down.
         gram += curvature(each.direction, 8 * (0.25 + each.moments(mode)[1]))
-    axes = np.linalg.eigh(np.nan_to_num(gram, posinf=0, neginf=0))[1][..., ::-1]
+    axes = np.linalg.eigh(np.where(np.isfinite(gram), gram, 0))[1][..., ::-1]
     return Survivors(
         log_mass,
         axes.swapaxes(1, 2) @ direction.swapaxes(1, 2),
@@ -162,14 +175,14 @@ def _adapted(
     rough: Survivors,
     target: float,
 ) -> Adapted:
-    strength, centred = rough.strength(), about_mode(subjects, rough)
+    strength, centred = rough.strength, about_mode(subjects, rough)
     radius = _PROBE_RADIUS + rough.furthest_drift
     steep = (np.abs(rough.direction).max(axis=2) > _FLAT).any(axis=0)
     arms = centred.loading[..., steep].swapaxes(1, 2) * radius[:, None, None]
     middle = centred.level[:, None]
     probes = np.concatenate([middle, middle + arms, middle - arms], axis=1)
     targets = np.full(strength.shape, target, dtype=float)
-    targets[:, 0] /= (1 + strength[:, -1]) * (2 + rough.past_masses().sum(axis=1))
+    targets[:, 0] /= (1 + strength[:, -1]) * (2 + rough.past_hazard)
     sway = (strength[:, -1] * radius)[:, None, None]
     return adapt(hazards, panels, probes, centred.level_size, targets, sway)
 

@@ -9,12 +9,7 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.panels import Mask, Panels
 from jointrisk.numeric.rounding import EPS
-
-ORDERS = np.array([2, 4, 6, 8, 10, 13, 16])
-_TRIAL = (*ORDERS.tolist(), 24)
-"""Each order is measured against the last."""
-_TRIAL_STARTS = np.cumsum((0, *_TRIAL[:-1]))
-_TRIAL_BLOCK = 2**17
+from jointrisk.numeric.trials import orders_for, trial
 
 _SHARED_SPLITS, _OWN_SPLITS = 32, 400
 """Extra panels for a batch, which all its rows pay for, and for a row on its own."""
@@ -52,6 +47,8 @@ class TimeRule:
     @staticmethod
     def total(rules: Sequence["TimeRule"]) -> "TimeRule":
         """Return the rule for the sum of the events' hazards."""
+        if len(rules) == 1:
+            return rules[0]
         windows = [np.repeat(np.arange(len(rule.edges) - 1), np.diff(rule.edges)) for rule in rules]
         order = np.argsort(np.concatenate(windows), kind="stable")
         return TimeRule(
@@ -80,34 +77,6 @@ class Adapted:
     rounding_error: Floats
     unresolved: Floats
     """The part of the quadrature error that more panels would have removed."""
-
-
-def _trial(panels: Panels, probes: Floats) -> tuple[Floats, Floats, Floats]:
-    """Integrate every panel at every probe with all the orders.
-
-    Return each order's relative error as (row, panel, order), and as (row, probe, panel) the log
-    of the integral and a generous value for it that holds where the nodes miss a peak.
-    """
-    functions, log_weight = panels.nodes(_TRIAL)
-    rows, count, nodes, terms = functions.shape
-    exponent = probes @ functions.reshape(rows, count * nodes, terms).swapaxes(1, 2)
-    exponent = exponent.reshape(*probes.shape[:2], count, nodes)
-    exponent += log_weight[:, None]
-    top = exponent.max(axis=-1)
-    exponent -= top[..., None]
-    generous = top - exponent.min(axis=-1) / 10
-    sums = np.add.reduceat(np.exp(exponent, out=exponent), _TRIAL_STARTS, axis=-1)
-    misfit = np.abs(sums[..., :-1] / sums[..., -1:] - 1).max(axis=1)
-    # An order may agree by accident, but hardly together with all the higher ones.
-    misfit = np.maximum.accumulate(misfit[..., ::-1], axis=-1)[..., ::-1]
-    return misfit, top + np.log(sums[..., -1]), generous
-
-
-def _trial_in_blocks(panels: Panels, probes: Floats) -> tuple[Floats, Floats, Floats]:
-    step = max(1, _TRIAL_BLOCK // (probes.shape[0] * probes.shape[1] * sum(_TRIAL)))
-    blocks = [_trial(panels[i : i + step], probes) for i in range(0, len(panels), step)]
-    misfit, integral, generous = zip(*blocks, strict=True)
-    return np.concatenate(misfit, 1), np.concatenate(integral, 2), np.concatenate(generous, 2)
 
 
 def most_panels(panels: Panels, rows: int) -> int:
@@ -151,8 +120,9 @@ def _refined(
     After the landmark, a panel is weighed against a log integral of at most `ceiling`.
     """
     most, polished = most_panels(panels, len(probes)), False
+    orders = orders_for(target)
     while True:
-        misfit, integral, generous = _trial_in_blocks(panels, probes)
+        misfit, integral, generous = trial(panels, probes, orders)
         used, firsts = panels.used, panels.window_starts()
         peak = np.maximum.reduceat(np.where(used[:, None], integral, -np.inf), firsts, axis=-1)
         peak[..., 1:] = np.minimum(np.maximum.accumulate(peak[..., 1:], axis=-1), ceiling)
@@ -174,10 +144,11 @@ def _refined(
         if not failing.any() or len(panels) + failing.sum() > most:
             break
         panels = panels.split(failing)
-    choice = np.minimum(too_coarse.sum(axis=1), len(ORDERS) - 1)
+    choice = np.minimum(too_coarse.sum(axis=1), len(orders) - 2)
     misfit = misfit[:, np.arange(len(panels)), choice]
     # Two rules that differ in the first digits say nothing of how wrong both are.
     error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
     unresolved = np.where(misfit <= allowed, 0, error)
     noise *= np.exp(np.fmin(log_share + 3, 0))
-    return panels, ORDERS[choice], np.maximum.reduceat([error, noise, unresolved], firsts, axis=2)
+    errors = np.maximum.reduceat([error, noise, unresolved], firsts, axis=2)
+    return panels, np.array(orders)[choice], errors

@@ -1,0 +1,63 @@
+"""Gauss rules of several orders tried on every panel, each measured against the highest."""
+
+from functools import cache
+
+import numpy as np
+
+from jointrisk.cohort import Floats
+from jointrisk.numeric.panels import Panels
+
+_ALL_ORDERS = (2, 4, 6, 8, 10, 13, 16, 24)
+_LOW_ORDERS = (2, 3, 4, 5, 7, 11)
+_LOOSE = 1e-7
+_BLOCK = 2**16
+
+
+def orders_for(target: Floats) -> tuple[int, ...]:
+    """Return the orders worth trying. The last only measures the others."""
+    return _LOW_ORDERS if np.fmin.reduce(target, axis=None) >= _LOOSE else _ALL_ORDERS
+
+
+@cache
+def _members(orders: tuple[int, ...]) -> Floats:
+    return np.repeat(np.eye(len(orders)), orders, axis=1)
+
+
+def _exponents(functions: Floats, log_weight: Floats, probes: Floats) -> Floats:
+    """Return (panel, node, probe, row): NumPy is quick where the last axis is the long one."""
+    own_rows, count, nodes, terms = functions.shape
+    flat = functions.reshape(own_rows, count * nodes, terms)
+    if own_rows == 1:
+        exponent: Floats = flat[0] @ probes.T.reshape(terms, -1)
+    else:
+        exponent = np.ascontiguousarray((flat @ probes.swapaxes(1, 2)).transpose(1, 2, 0))
+    exponent = exponent.reshape(count, nodes, -1, len(probes))
+    exponent += log_weight.transpose(1, 2, 0)[:, :, None]
+    return exponent
+
+
+def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
+    """Integrate every panel at every probe, as (row, probe, term), with all the orders.
+
+    Return each order's relative error as (row, panel, order), and as (row, probe, panel) the log
+    of the integral and a generous value for it that holds where the nodes miss a peak.
+    """
+    rows, probe_count, _ = probes.shape
+    misfit = np.empty((len(panels), len(orders) - 1, rows))
+    integral, generous = np.empty((2, len(panels), probe_count, rows))
+    shared = panels.nodes(orders) if panels.shared else None
+    step = max(1, _BLOCK // (len(panels) * sum(orders) * probe_count))
+    for first in range(0, rows, step):
+        some = slice(first, first + step)
+        exponent = _exponents(*(shared or panels.for_rows(some).nodes(orders)), probes[some])
+        top = exponent.max(axis=1)
+        exponent -= top[:, None]
+        generous[..., some] = top - exponent.min(axis=1) / 10
+        sums = _members(orders) @ np.exp(exponent, out=exponent).reshape(*exponent.shape[:2], -1)
+        sums = sums.reshape(len(panels), len(orders), probe_count, -1)
+        misfit[..., some] = np.abs(sums[:, :-1] / sums[:, -1:] - 1).max(axis=2)
+        integral[..., some] = top + np.log(sums[:, -1])
+    # An order may agree by accident, but hardly together with all the higher ones.
+    for order in reversed(range(len(orders) - 2)):
+        np.maximum(misfit[:, order], misfit[:, order + 1], out=misfit[:, order])
+    return misfit.transpose(2, 0, 1), integral.T, generous.T
