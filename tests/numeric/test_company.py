@@ -11,6 +11,7 @@ from jointrisk.numeric.grid_plan import Plan
 from jointrisk.numeric.hazard import log_hazards
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.time_rule import adapt
+from jointrisk.numeric.variants import Variants
 from tests.numeric.helpers import assert_right
 from tests.reference.helpers import CONSTANT, WEIBULL, cohort_of, competing, link, model_with
 
@@ -24,7 +25,7 @@ def test_each_row_keeps_its_own_kind_of_rule_on_an_axis():
 
 def test_panels_are_graded_for_the_row_that_is_nearest_a_singularity():
     model = model_with(baseline=WEIBULL)
-    (hazard,) = log_hazards(model, model.events)
+    (hazard,) = log_hazards(Variants([model]))
     panels = Panels.covering(hazard, np.array([1e-6, 2]), np.ones(1), past=False)
     assert (panels.width <= 7 * panels.offset).all()
 
@@ -34,7 +35,7 @@ def test_a_panel_matters_if_it_does_at_any_probe():
     model = model_with(
         link("value", 1), baseline=baseline, fixed={}, random="time", covariance=[[1]]
     )
-    hazards = log_hazards(model, model.events)
+    hazards = log_hazards(Variants([model]))
     panels = Panels.covering(hazards[0], np.array([2.0]), np.empty(0), past=True)
     probes = np.array([[[1.0, 80], [1.0, -80]]])
     rule = adapt(hazards, panels, probes, np.ones((1, 2)), np.full((1, 1), 1e-10)).rule

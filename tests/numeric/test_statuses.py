@@ -31,6 +31,7 @@ from jointrisk.numeric.rounding import (
     TOO_STEEP,
     judged,
 )
+from jointrisk.numeric.variants import Variants
 from jointrisk.numeric.weighted_points import Weights
 from jointrisk.validation.generated.scenario import Scenario
 from tests.numeric.helpers import assert_right
@@ -285,7 +286,7 @@ def test_a_counts_sizes_do_not_cancel():
     model = model_with(markers=[noisy, counted], covariance=[[1, -0.5], [-0.5, 1]])
     cohort = cohort_of(1, visits=[(0, 3)])
     cohort.visits["x"] = replace(cohort.visits["y"], value=np.array([-4.0]))
-    (counts,) = history.Measurements(model).history(cohort).counts
+    (counts,) = history.Measurements(Variants([model])).history(cohort).counts
     assert counts.predictor_size.item() == pytest.approx(counts.predictor.item())
     assert counts.direction_size.item() == pytest.approx(np.linalg.norm(counts.direction))
 

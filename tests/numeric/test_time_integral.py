@@ -9,6 +9,7 @@ from jointrisk.numeric.hazard import log_hazards
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import TOO_STEEP
 from jointrisk.numeric.time_rule import adapt
+from jointrisk.numeric.variants import Variants
 from tests.numeric.helpers import assert_right, exactly
 from tests.reference.helpers import cohort_of, link, model_with, points_of
 
@@ -87,7 +88,7 @@ def test_a_hazard_that_needs_too_many_panels_is_refused():
 @pytest.mark.parametrize(("target", "most_nodes"), [(1e-3, 4), (1e-8, 8), (1e-13, 10)])
 def test_the_order_follows_the_target_and_its_error_is_measured(target, most_nodes):
     model = model_with(baseline={"type": "gompertz", "rate": 1, "growth": 5})
-    hazards = log_hazards(model, model.events)
+    hazards = log_hazards(Variants([model]))
     panels = Panels.covering(hazards[0], np.ones(1), np.empty(0), past=True)
     ones = np.ones((1, 1))
     time = adapt(hazards, panels, ones[None], ones, target * ones)

@@ -56,8 +56,10 @@ class Affine:
                     self.pole_distance[piece, term] = rounded(self.exact_starts[piece] - role.pole)
         self._has_poles = bool(np.isfinite(self.pole_distance).any())
         # Higher powers go through more roundings, and feel that of the offset more.
-        growth = 1 + np.arange(self._coefficients.shape[1])[:, None] / 2
-        self._sizes = np.abs(self._coefficients) * growth
+        exponents = np.arange(self._coefficients.shape[1], dtype=float)[:, None]
+        self._sizes = np.abs(self._coefficients) * (1 + exponents / 2)
+        self._steepness: Floats = np.roll(np.abs(self._coefficients) * exponents, -1, 1)
+        self._with_log_time = [term for term, role in enumerate(terms) if role.log_time]
 
     def locate(self, times: Floats) -> tuple[Indices, Floats]:
         """Return the piece and offset of each time, from its decimal."""
@@ -68,16 +70,21 @@ class Affine:
 
     def functions(self, piece: Indices, offset: Floats) -> Floats:
         """Return each term's function of time, along a new last axis."""
-        return self._evaluate(self._coefficients, piece, offset)
+        values = self._evaluate(self._coefficients, piece, offset)
+        if self._with_log_time:
+            values[..., self._with_log_time] *= self._log_time(piece, offset)
+        return values
 
     def sizes(self, piece: Indices, offset: Floats) -> Floats:
         """Return what the rounding error of `functions` is proportional to."""
-        return self._evaluate(self._sizes, piece, offset)
+        sizes = self._evaluate(self._sizes, piece, offset)
+        if self._with_log_time:
+            sizes[..., self._with_log_time] *= 1 + np.abs(self._log_time(piece, offset))
+        return sizes
 
     def steepness(self, piece: Indices, offset: Floats) -> Floats:
         """Return at least the size of the derivative of `functions`, where there is no pole."""
-        powers = np.arange(self._coefficients.shape[1])[:, None]
-        return self._evaluate(np.roll(np.abs(self._coefficients) * powers, -1, 1), piece, offset)
+        return self._evaluate(self._steepness, piece, offset)
 
     def covariates(self, cohort: Cohort) -> Floats:
         """Return each term's product of covariates, as (patient, term)."""
@@ -91,6 +98,11 @@ class Affine:
         """Replace axis 1, the random effects, by what multiplies each term."""
         first = np.full((len(effects), 1, *effects.shape[2:]), fixed)
         return np.concatenate([first, effects], axis=1)[:, self.slots]
+
+    def _log_time(self, piece: Indices, offset: Floats) -> Floats:
+        """Time 0 is only ever the end of a panel, which has no weight."""
+        times = self.float_starts[piece][..., None] + offset
+        return np.log(np.where(times > 0, times, 1))[..., None]
 
     def _evaluate(self, table: Floats, piece: Indices, offset: Floats) -> Floats:
         powers = np.ones((*offset.shape, table.shape[1]))

@@ -1,17 +1,20 @@
 """The float64 engine: every layer of a model, each value with an estimate of its error."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from jointrisk.cohort import Cohort, Floats, Given, Indices, Points
-from jointrisk.engine import Centre, Computed, Hazards, Posterior, Trajectories
+from jointrisk.engine import OK, Centre, Computed, Hazards, Posterior, Trajectories
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine
+from jointrisk.numeric.baselines import kinship
 from jointrisk.numeric.batches import Attempt
 from jointrisk.numeric.hazard import LogHazard, Subjects, log_hazards
 from jointrisk.numeric.history import History, Measurements
@@ -21,6 +24,7 @@ from jointrisk.numeric.posterior import gaussian, reweighted
 from jointrisk.numeric.posterior_risk import posterior_risks
 from jointrisk.numeric.rounding import NOISE, exponential, judged
 from jointrisk.numeric.terms import collected, feature_terms, relative_hazard_terms
+from jointrisk.numeric.variants import Variants
 from jointrisk.numeric.weighted_points import Weights
 
 _Arguments = ParamSpec("_Arguments")
@@ -50,14 +54,15 @@ class NumericEngine:
     def __init__(self, model: Model, rtol: float = 1e-12) -> None:
         self.model = model
         self.rtol = rtol
+        self._variants = Variants([model])
 
     @cached_property
     def _hazards(self) -> list[LogHazard]:
-        return log_hazards(self.model, self.model.events)
+        return log_hazards(self._variants)
 
     @cached_property
     def _measurements(self) -> Measurements:
-        return Measurements(self.model)
+        return Measurements(self._variants)
 
     @_quiet
     def trajectories(self, cohort: Cohort, effects: Floats, times: Floats) -> Trajectories:
@@ -65,7 +70,7 @@ class NumericEngine:
         for feature in ("value", "slope", "cumulative"):
             markers = []
             for marker in self.model.markers:
-                function = Affine(feature_terms(self.model, marker.name, feature))
+                function = Affine(feature_terms(self._variants, marker.name, feature))
                 level = function.covariates(cohort) * function.by_term(effects, 1)
                 markers.append(values_at(function, level, np.abs(level), times))
             value, size = np.stack(markers, axis=2)
@@ -74,9 +79,12 @@ class NumericEngine:
 
     @_quiet
     def hazards(self, cohort: Cohort, effects: Floats, times: Floats) -> Hazards:
-        bare = [Event(name=e.name, baseline=e.baseline, associations=()) for e in self.model.events]
+        events = [
+            Event(name=e.name, baseline=e.baseline, associations=()) for e in self.model.events
+        ]
+        bare = Variants([self.model.model_copy(update={"events": events})])
         ones = np.ones((len(cohort), 1))
-        baselines = [hazards_at(each, ones, times) for each in log_hazards(self.model, bare)]
+        baselines = [hazards_at(each, ones, times) for each in log_hazards(bare)]
         subjects = self._known(replace(cohort, landmark=np.zeros(len(cohort))), effects)
         hazards = [hazards_at(each, subjects.level, times) for each in self._hazards]
 
@@ -100,8 +108,8 @@ class NumericEngine:
         self, cohort: Cohort, effects: Floats, versus: Floats, times: Floats
     ) -> Computed:
         ratios = []
-        for event in self.model.events:
-            relative = Affine(collected(relative_hazard_terms(self.model, event)))
+        for event in range(len(self.model.events)):
+            relative = Affine(collected(relative_hazard_terms(self._variants, event)))
             covariates = relative.covariates(cohort)
             level = covariates * relative.by_term(effects - versus, 0)
             size = np.abs(covariates) * relative.by_term(np.abs(effects) + np.abs(versus), 0)
@@ -144,6 +152,43 @@ class NumericEngine:
             return posterior_risks(self._hazards, subjects, history, ends, self.rtol)
 
         return self._risk_table(cohort, horizons, points, solve)
+
+    @_quiet
+    def risk_by_draw(self, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
+        """Return `risk` under models that differ from this one in their parameters alone.
+
+        It is (draw, patient, event, horizon).
+        """
+        shape = len(draws), len(cohort), len(self.model.events), len(horizons)
+        table = np.empty(shape), np.empty(shape), np.empty(shape, dtype=object)
+        kin: dict[Hashable, list[int]] = defaultdict(list)
+        for index, draw in enumerate(draws):
+            kin[tuple(kinship(event.baseline) for event in draw.events)].append(index)
+        for members in kin.values():
+            found = self._risk_under([draws[index] for index in members], cohort, horizons)
+            for array, part in zip(table, found, strict=True):
+                array[members] = part
+        return Computed(*table, "estimate")
+
+    def _risk_under(
+        self, models: Sequence[Model], cohort: Cohort, horizons: Floats
+    ) -> list[NDArray[Any]]:
+        together = NumericEngine(models[0], self.rtol)
+        together._variants = Variants(models)
+        _ = together._hazards, together._measurements
+        found = together.risk(together._variants.rows(cohort), horizons, None)
+        arrays = [
+            array.reshape(len(cohort), len(models), *array.shape[1:]).swapaxes(0, 1)
+            for array in (found.value, found.error, found.status)
+        ]
+        # A model on its own adds up its coefficients exactly, so it loses fewer digits.
+        short = (arrays[2] != OK).any(axis=(2, 3)) & (len(models) > 1)
+        for index in np.flatnonzero(short.any(axis=1)).tolist():
+            patients = np.flatnonzero(short[index])
+            alone = self._risk_under([models[index]], cohort.take(patients), horizons)
+            for array, part in zip(arrays, alone, strict=True):
+                array[index, patients] = part[0]
+        return arrays
 
     @_quiet
     def plug_in_risk(

@@ -1,18 +1,17 @@
 """The events' log hazards, and the rows of patients or points that they are applied to."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine, rounded
+from jointrisk.numeric.baselines import BaselineForm, baseline_form
 from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, common_starts
 from jointrisk.numeric.terms import Role, Terms, collected, relative_hazard_terms
-from jointrisk.numeric.time_functions import BaselineForm, baseline_form
+from jointrisk.numeric.variants import Variants
 
 
 class LogHazard(Affine):
@@ -20,7 +19,7 @@ class LogHazard(Affine):
 
     def __init__(self, baseline: BaselineForm, terms: Terms) -> None:
         super().__init__(terms)
-        self.exact_shape = baseline.shape
+        self.exact_shape, self.stretch = baseline.shape, baseline.stretch
         self.shape = rounded(baseline.shape)
         self.power = rounded(baseline.shape - 1)
         self.active = np.array([any(piece) for piece in baseline.active.on(self.exact_starts)])
@@ -34,8 +33,8 @@ class LogHazard(Affine):
         for row, (_, powers) in zip(self._log_powers, own, strict=True):
             row[: len(powers) - 1] = [rounded(each) for each in powers[1:]]
         self._with_log = np.asarray(self._log_powers.any(axis=1))
-        self.logarithmic = bool(self._with_log.any())
-        from_zero = np.where(self._with_log, self.float_starts, np.inf)
+        self.logarithmic = bool(self._with_log.any()) or self.stretch > 1
+        from_zero = np.where(self._with_log | (self.stretch > 1), self.float_starts, np.inf)
         self.singularity_distance = np.minimum(self.singularity_distance, from_zero)
 
     def log_time_part(self, piece: Indices, times: Floats) -> Floats:
@@ -57,12 +56,12 @@ class LogHazard(Affine):
         return np.log(np.where(self._with_log[piece][..., None], ratios, 1))
 
 
-def log_hazards(model: Model, events: Sequence[Event]) -> list[LogHazard]:
+def log_hazards(variants: Variants) -> list[LogHazard]:
     """Give the events the same terms, pieces and singularities, so that they can share panels."""
-    baselines = [baseline_form(event.baseline) for event in events]
+    baselines = [baseline_form(variants, event) for event in range(len(variants.first.events))]
     own_terms = [
-        collected([(Role(), baseline.log_part), *relative_hazard_terms(model, event)])
-        for baseline, event in zip(baselines, events, strict=True)
+        collected([*baseline.terms, *relative_hazard_terms(variants, event)])
+        for event, baseline in enumerate(baselines)
     ]
     starts = common_starts(function for terms in own_terms for function in terms.values())
     zero = Piecewise(starts, ((),) * len(starts))

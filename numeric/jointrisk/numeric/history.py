@@ -1,18 +1,19 @@
 """What a patient's measurements say of b: a Gaussian, times any counts' likelihoods."""
 
 from dataclasses import dataclass
-from fractions import Fraction
+from math import sqrt
 from typing import Self
 
 import numpy as np
 
 from jointrisk.cohort import Cohort, Floats, Indices
-from jointrisk.model import Marker, Model
+from jointrisk.model import Marker
 from jointrisk.numeric.affine import Affine
 from jointrisk.numeric.counts import Counts
 from jointrisk.numeric.piecewise import exact
 from jointrisk.numeric.rounding import EPS
 from jointrisk.numeric.terms import feature_terms
+from jointrisk.numeric.variants import Variants
 
 
 @dataclass(frozen=True)
@@ -37,39 +38,42 @@ class History:
         return type(self)(**arrays, counts=tuple(each[rows] for each in self.counts))
 
 
-def covariance_root(model: Model) -> Floats:
-    """Return L with L L' = D: a Cholesky factorisation whose subtractions are exact.
-
-    Zero columns bring it to at least two, which the tensor grid needs.
-    """
-    rest = np.array([[exact(x) for x in row] for row in model.random_covariance], dtype=object)
+def covariance_root(matrix: tuple[tuple[float, ...], ...]) -> Floats:
+    """Return L with L L' = D and no zero column, by Cholesky's method with exact subtractions."""
+    rest = [[exact(entry) for entry in row[: index + 1]] for index, row in enumerate(matrix)]
     columns = []
-    for index in range(model.effect_count):
-        pivot: Fraction = rest[index, index]
-        if pivot:
-            column = rest[:, index]
-            columns.append(
-                np.sqrt((column * column / pivot).astype(float)) * np.where(column < 0, -1, 1)
-            )
-            rest = rest - np.outer(column, column / pivot)
-    columns += [np.zeros(model.effect_count)] * (2 - len(columns))
-    return np.column_stack(columns)
+    while rest:
+        first = [row.pop(0) for row in rest]
+        rest = rest[1:]
+        if pivot := first[0]:
+            roots = [sqrt(entry * entry / pivot) * (-1 if entry < 0 else 1) for entry in first]
+            columns.append([0.0] * (len(matrix) - len(first)) + roots)
+            for row, entry in zip(rest, first[1:], strict=True):
+                ratio = entry / pivot
+                row[:] = [own - ratio * other for own, other in zip(row, first[1:], strict=False)]
+    return np.array(columns).reshape(len(columns), len(matrix)).T
 
 
 class Measurements:
     """Turns visits into a least-squares problem for v, where b = L v and v is standard normal."""
 
-    def __init__(self, model: Model) -> None:
-        self._root = covariance_root(model)
-        self._markers = model.markers
+    def __init__(self, variants: Variants) -> None:
+        self._variants, self._markers = variants, variants.first.markers
+        roots = [covariance_root(model.random_covariance) for model in variants.models]
+        # The grid needs at least two axes.
+        self._rank = max(2, *(root.shape[1] for root in roots))
+        self._roots = np.zeros((len(roots), len(roots[0]), self._rank))
+        for padded, root in zip(self._roots, roots, strict=True):
+            padded[:, : root.shape[1]] = root
+        self._sigmas = np.array([[m.sigma or 1 for m in each.markers] for each in variants.models])
         self._trajectories = {
-            marker.name: Affine(feature_terms(model, marker.name, "value"))
-            for marker in model.markers
+            marker.name: Affine(feature_terms(variants, marker.name, "value"))
+            for marker in self._markers
         }
 
     def history(self, cohort: Cohort) -> History:
         patient, equations, sizes = self._equations(cohort)
-        rank = self._root.shape[1]
+        rank, root = self._rank, self._variants.of_rows(self._roots, cohort)
         triangle = _triangles(patient, equations, len(cohort))
         # A row that overflowed must reach the end as NaN without stopping the others.
         lost = ~np.isfinite(triangle).all(axis=(1, 2))
@@ -85,10 +89,10 @@ class Measurements:
         misfit = np.abs(triangle[:, rank, rank])
         shift = lengths[:, rank] + (lengths[:, :rank] * np.abs(solution)).sum(axis=1)
         return History(
-            mean=solution @ self._root.T,
-            factor=self._root @ inverse,
-            mean_size=np.abs(solution) @ np.abs(self._root).T,
-            factor_size=np.linalg.norm(np.abs(self._root) @ np.abs(inverse), axis=2),
+            mean=(root @ solution[..., None])[..., 0],
+            factor=root @ inverse,
+            mean_size=(np.abs(root) @ np.abs(solution)[..., None])[..., 0],
+            factor_size=np.linalg.norm(np.abs(root) @ np.abs(inverse), axis=2),
             # These norms already suppose that the roundings of all visits line up.
             shift_error=EPS * (shift + condition * misfit),
             scale_error=EPS * condition,
@@ -118,17 +122,18 @@ class Measurements:
 
     def _equations(self, cohort: Cohort) -> tuple[Indices, Floats, Floats]:
         """Return, sorted by patient, the rows [Z L, y - X beta] / sigma and their terms' sizes."""
-        none = np.empty((0, self._root.shape[1] + 1))
+        none = np.empty((0, self._rank + 1))
         patients, equations, sizes = [np.empty(0, dtype=np.intp)], [none], [none]
-        for marker in self._markers:
+        for marker, sigmas in zip(self._markers, self._sigmas.T, strict=True):
             if marker.sigma is not None:
                 visits = cohort.visits[marker.name]
+                sigma = self._variants.of_rows(sigmas, cohort, visits.patient)[:, None]
                 rows, size = self._design(marker, cohort)
                 rows[:, -1] += visits.value
                 size[:, -1] += np.abs(visits.value)
                 patients.append(visits.patient)
-                equations.append(rows / marker.sigma)
-                sizes.append(size / marker.sigma)
+                equations.append(rows / sigma)
+                sizes.append(size / sigma)
         patient = np.concatenate(patients)
         order = np.argsort(patient, kind="stable")
         return patient[order], np.concatenate(equations)[order], np.concatenate(sizes)[order]
@@ -140,14 +145,19 @@ class Measurements:
         start = trajectory.float_starts[piece][:, None]
         offset = visits.time[:, None] - start
         covariates = trajectory.covariates(cohort)[visits.patient]
-        to_columns = np.column_stack(
-            [trajectory.by_term(self._root[None], 0)[0], -1.0 * (trajectory.slots == 0)]
-        )
-        rows = (trajectory.functions(piece, offset)[:, 0] * covariates) @ to_columns
+        to_slots = np.eye(1 + self._roots.shape[1])[trajectory.slots]
+        root = self._variants.of_rows(self._roots, cohort, visits.patient)
+
+        def columns(terms: Floats, root: Floats, sign: int) -> Floats:
+            by_slot = terms @ to_slots
+            whitened = np.einsum("ve,vea->va", by_slot[:, 1:], root)
+            return np.concatenate([whitened, sign * by_slot[:, :1]], axis=1)
+
+        rows = columns(trajectory.functions(piece, offset)[:, 0] * covariates, root, -1)
         # Unlike a node's offset, this one carries the rounding of the time and of the start.
         size = trajectory.sizes(piece, offset)[:, 0]
         size += start / 2 * trajectory.steepness(piece, offset)[:, 0]
-        return rows, (size * np.abs(covariates)) @ np.abs(to_columns)
+        return rows, columns(size * np.abs(covariates), np.abs(root), 1)
 
 
 def _triangles(patient: Indices, equations: Floats, patients: int) -> Floats:

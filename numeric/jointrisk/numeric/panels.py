@@ -131,9 +131,10 @@ class Panels:
         if hazard.logarithmic:
             times = start + self.offset[..., None] + width * nodes
             log_weights += hazard.log_time_part(self.piece, times)
-            if hazard.power and (from_zero := self.from_singularity).any():
-                nodes, own_weights = _joined_rules(orders, hazard.exact_shape)
-                offset[from_zero] = width[from_zero] * nodes
+            if (hazard.power or hazard.stretch > 1) and (from_zero := self.from_singularity).any():
+                nodes, own_weights = _joined_rules(orders, hazard.exact_shape * hazard.stretch)
+                offset[from_zero] = width[from_zero] * nodes**hazard.stretch
+                own_weights = own_weights + np.log(hazard.stretch)
                 log_weights[from_zero] = own_weights + hazard.shape * np.log(width[from_zero])
         return hazard.functions(self.piece, offset), log_weights
 

@@ -7,6 +7,7 @@ and their float64 neighbours cannot be told apart by cancellation.
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Context
 from fractions import Fraction
 from itertools import pairwise, zip_longest
 
@@ -20,6 +21,11 @@ ZERO, ONE = Fraction(0), Fraction(1)
 
 def exact(number: float) -> Fraction:
     return Fraction(as_written(number))
+
+
+def exact_log(number: float) -> Fraction:
+    """Return the logarithm to far more digits than a float64 keeps."""
+    return Fraction(as_written(number).ln(Context(prec=40)))
 
 
 def add(left: Powers, right: Powers) -> Powers:
@@ -38,7 +44,7 @@ def multiply(left: Powers, right: Powers) -> Powers:
 
 def shifted(powers: Powers, distance: Fraction) -> Powers:
     """Return p(x + distance), by repeated synthetic division."""
-    if not distance:
+    if not distance or len(powers) < 2:
         return powers
     result = list(powers)
     for done in range(len(result) - 1):
@@ -66,8 +72,10 @@ class Piecewise:
         at_zero = shifted(pieces[first], -origins[first])
         return Piecewise((ZERO, *breaks[first:]), (at_zero, *pieces[first + 1 :]))
 
-    def on(self, starts: Iterable[Fraction]) -> list[Powers]:
+    def on(self, starts: tuple[Fraction, ...]) -> list[Powers]:
         """Return the pieces over a finer set of starts."""
+        if starts == self.starts:
+            return list(self.pieces)
         found = [(bisect_right(self.starts, start) - 1, start) for start in starts]
         return [shifted(self.pieces[index], start - self.starts[index]) for index, start in found]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import isqrt
 
 from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, Powers, add, multiply, shifted
@@ -53,6 +54,11 @@ class Splines:
         """Outside the span, keep this many Taylor terms of the end piece; None keeps all."""
         first, *inside, last = self.pieces(coefficients)
         return Piecewise.from_breaks(self._breaks, [first[:below], *inside, last[:above]])
+
+
+@lru_cache(maxsize=64)
+def splines_on(knots: tuple[Fraction, ...], degree: int) -> Splines:
+    return Splines(knots, degree)
 
 
 def _dot(left: Sequence[Fraction], right: Sequence[Fraction]) -> Fraction:
