@@ -1,9 +1,12 @@
 """The grid over the random effects, on hazards made up to strain it: no time integral."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
-from jointrisk.numeric import averaging, grid_blocks, grid_plan
+from jointrisk.numeric import averaging, grid_blocks, grid_plan, grid_sums
 from jointrisk.numeric.averaging import average_moments, average_risks
 from jointrisk.numeric.mode import find_mode
 from jointrisk.numeric.potential import Potential
@@ -140,3 +143,73 @@ def test_a_mode_that_cannot_be_found_is_nan_and_harms_no_other():
     modes = mode_of(levels, np.tile([1.0, 0.0], (3, 1, 1)), np.zeros((3, 2)), 1e-9)
     assert np.isnan(modes[:2]).all()
     np.testing.assert_allclose(modes[2], [-0.567143290409784, 0], rtol=1e-14)
+
+
+def test_lines_are_compared_where_that_is_cheaper_and_agree_with_the_full_grid(plans, monkeypatch):
+    found = along_axes(1.5, 0.5, 0.3, 0.2)
+    compared = average_risks(found, 1e-10)
+    lines = plans[-1].counts[0, 1:].prod()
+    assert plans[-1].compared.tolist() == [[False, True, True, True]]
+    monkeypatch.setattr(grid_plan, "_STEEPEST_COMPARED", 0)
+    full = average_risks(found, 1e-12)
+    assert lines < plans[-1].counts[0, 1:].prod() / 4
+    np.testing.assert_allclose(compared.values, full.values, rtol=compared.error[0] + 1e-12)
+
+
+def test_two_rules_that_agree_by_accident_are_caught_by_their_moments(monkeypatch):
+    """The hazard's level is chosen so that both rules give the same wrong risk."""
+    counts, coarse = np.array([[64, 4]]), np.array([[64, 3]])
+    plan = grid_plan.Plan(
+        counts, coarse, coarse < counts, np.array([9.0]), np.full((1, 2), 9.0), None, np.ones(1)
+    )
+    seen, doubt = [], grid_sums.relative_doubt
+    monkeypatch.setattr(grid_sums, "relative_doubt", lambda sums: seen.append(sums) or doubt(sums))
+
+    def at(level):
+        slopes = np.array([[[2.0, 0]] * 2 + [[0, 1.0]] * 4])
+        return centred(np.array([[-300.0] * 2 + [level] * 2 + [-300] * 2]), slopes)
+
+    def turned(level):
+        found = at(level)
+        return replace(found, direction=found.axes @ found.direction)
+
+    def difference(level):
+        grid_sums.risk_sums(turned(level), plan)
+        return seen[-1][0, 1, 1]
+
+    level = brentq(difference, -1.5, 0)
+    sums = grid_sums.risk_sums(turned(level), plan)
+    wrong = abs(sums.averages[0, 0, 0] / plain_sums(at(level), 0)[0][0] - 1)
+    assert abs(difference(level)) < 1e-10
+    assert 1e-4 < wrong < sums.doubt[0]
+
+
+def test_eight_axes_that_all_matter_get_an_honest_answer():
+    """With one time node on each axis and no past, survival is a product of one-axis integrals."""
+    slopes = np.array([1.2, 0.6, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15])
+    direction = np.hstack([np.zeros((8, 1)), np.diag(slopes)])[None]
+    found = Survivors(
+        np.array([[-np.inf] + [-3.0] * 8]),
+        direction,
+        np.zeros((1, 8)),
+        np.eye(8)[None],
+        np.array([0, 1, 9]),
+        np.ones((9, 1), dtype=bool),
+    )
+    line = np.linspace(-12, 12, 481)
+    density = np.exp(-(line**2) / 2)
+    risk = 1 - np.prod(np.exp(-np.exp(np.outer(slopes, line) - 3)) @ density / density.sum())
+    for target, reached in [(1e-4, True), (1e-14, False)]:
+        averaged = average_risks(found, target)
+        assert averaged.over_budget[0] != reached
+        assert abs(averaged.values.item() / risk - 1) <= averaged.error[0] <= 1e-3
+
+
+def test_small_groups_join_larger_grids_and_none_shrinks():
+    counts = np.array([[64, 8], [54, 10], [64, 10], [4096, 10], [64, 23]])
+    coarse = np.array([[64, 6], [54, 8], [64, 8], [4096, 8], [64, 23]])
+    plan = grid_plan.Plan(counts.copy(), coarse.copy(), coarse < counts, *[None] * 4)
+    groups = grid_plan.shared_grids(plan, grid_plan.Cost(50, 5))
+    assert sorted(sorted(group.tolist()) for group in groups) == [[0, 1, 2], [3], [4]]
+    assert plan.counts.tolist() == [[64, 10]] * 3 + counts[3:].tolist()
+    assert plan.coarse.tolist() == [[64, 8]] * 3 + coarse[3:].tolist()

@@ -38,7 +38,10 @@ def kinship(baseline: Any) -> Hashable:
     """Return what baselines must have in common to be prepared as one."""
     match baseline:
         case Weibull():
-            return frexp(baseline.shape)[1]
+            # A small shape would need a stretch under which the nodes underflow.
+            return (
+                ("octave", frexp(baseline.shape)[1]) if baseline.shape >= 0.25 else baseline.shape
+            )
         case PiecewiseConstant():
             return tuple(map(bool, baseline.rates))
         case LogBSpline(scale="log_time"):

@@ -1,6 +1,6 @@
 """Batches of rows that share a time rule, without any row suffering from its company."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
 
-_BATCH = 1024
+_MOST_ROWS, _MOST_CELLS = 1024, 2**19
+"""Of a batch. A cell is a term of a hazard on a panel of a row."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,20 @@ class Attempt:
             mine[place] = theirs
 
 
-def in_batches(solve: Callable[[Indices], Attempt], landmark: Floats, *shape: int) -> Attempt:
-    """Solve all rows, and then on its own each row that a limit on work cut short."""
+def in_batches(
+    solve: Callable[[Indices], Attempt], hazards: Sequence[LogHazard], landmark: Floats, *shape: int
+) -> Attempt:
+    """Solve all rows, and then on its own each row that a limit on work cut short.
+
+    The first of a row's `shape` counts its horizons.
+    """
+    cells = sum((shape[0] + len(each.starts)) * len(each.slots) for each in hazards)
+    size = min(max(_MOST_CELLS // cells, 1), _MOST_ROWS)
     result = Attempt.zeros(len(landmark), *shape)
     # Near landmarks cross the same breaks, so they leave few panels unused.
     order = np.argsort(landmark, kind="stable")
-    for first in range(0, len(order), _BATCH):
-        rows = order[first : first + _BATCH]
+    for first in range(0, len(order), size):
+        rows = order[first : first + size]
         result.overwrite((rows, slice(None)), together := solve(rows))
         if len(rows) > 1:
             for row in rows[together.cut_short(), None]:

@@ -1,21 +1,19 @@
 """The float64 engine: every layer of a model, each value with an estimate of its error."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from jointrisk.cohort import Cohort, Floats, Given, Indices, Points
-from jointrisk.engine import OK, Centre, Computed, Hazards, Posterior, Trajectories
+from jointrisk.engine import Centre, Computed, Hazards, Posterior, Trajectories
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine
-from jointrisk.numeric.baselines import kinship
 from jointrisk.numeric.batches import Attempt
+from jointrisk.numeric.by_draw import by_draw
 from jointrisk.numeric.hazard import LogHazard, Subjects, log_hazards
 from jointrisk.numeric.history import History, Measurements
 from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, known_risks
@@ -155,40 +153,14 @@ class NumericEngine:
 
     @_quiet
     def risk_by_draw(self, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
-        """Return `risk` under models that differ from this one in their parameters alone.
+        def solve(variants: Variants, patients: Cohort) -> Computed:
+            together = NumericEngine(variants.first, self.rtol)
+            together._variants = variants
+            # Preparing them finds the parameters that vary, which the rows have to hold.
+            _ = together._hazards, together._measurements
+            return together.risk(variants.rows(patients), horizons, None)
 
-        It is (draw, patient, event, horizon).
-        """
-        shape = len(draws), len(cohort), len(self.model.events), len(horizons)
-        table = np.empty(shape), np.empty(shape), np.empty(shape, dtype=object)
-        kin: dict[Hashable, list[int]] = defaultdict(list)
-        for index, draw in enumerate(draws):
-            kin[tuple(kinship(event.baseline) for event in draw.events)].append(index)
-        for members in kin.values():
-            found = self._risk_under([draws[index] for index in members], cohort, horizons)
-            for array, part in zip(table, found, strict=True):
-                array[members] = part
-        return Computed(*table, "estimate")
-
-    def _risk_under(
-        self, models: Sequence[Model], cohort: Cohort, horizons: Floats
-    ) -> list[NDArray[Any]]:
-        together = NumericEngine(models[0], self.rtol)
-        together._variants = Variants(models)
-        _ = together._hazards, together._measurements
-        found = together.risk(together._variants.rows(cohort), horizons, None)
-        arrays = [
-            array.reshape(len(cohort), len(models), *array.shape[1:]).swapaxes(0, 1)
-            for array in (found.value, found.error, found.status)
-        ]
-        # A model on its own adds up its coefficients exactly, so it loses fewer digits.
-        short = (arrays[2] != OK).any(axis=(2, 3)) & (len(models) > 1)
-        for index in np.flatnonzero(short.any(axis=1)).tolist():
-            patients = np.flatnonzero(short[index])
-            alone = self._risk_under([models[index]], cohort.take(patients), horizons)
-            for array, part in zip(arrays, alone, strict=True):
-                array[index, patients] = part[0]
-        return arrays
+        return by_draw(solve, draws, cohort, len(horizons))
 
     @_quiet
     def plug_in_risk(
