@@ -1,6 +1,6 @@
 """Baseline hazards h0(t). Each engine works out their values for itself."""
 
-from decimal import localcontext
+from decimal import Decimal, localcontext
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
@@ -93,6 +93,15 @@ class LogBSpline(Part):
             raise ValueError(f"below: {objection}")
         return self
 
+    def first_power(self) -> Decimal:
+        """Return the power of t that "linear" gives below the first knot, in log time."""
+        if not self.degree:
+            return Decimal(0)
+        with localcontext(prec=40):
+            start, following = map(as_written, self.coefficients[:2])
+            first, second = map(as_written, self.knot_vector[self.degree : self.degree + 2])
+            return self.degree * (following - start) / (second / first).ln()
+
     def allowed(self, side: Side) -> list[Extension]:
         """Return the rules that may extend this spline on one side."""
         rules: tuple[Extension, ...] = get_args(Extension)
@@ -106,13 +115,9 @@ class LogBSpline(Part):
             return 'log t has no end at time 0; use "constant" or "linear"'
         if rule != "linear" or not self.degree:
             return ""
-        if self.knot_vector.count(first := self.knot_vector[0]) != self.degree + 1:
+        if self.knot_vector.count(self.knot_vector[0]) != self.degree + 1:
             return f'"linear" needs the first knot {self.degree + 1} times over'
-        with localcontext(prec=40):
-            start, following = map(as_written, self.coefficients[:2])
-            run = (as_written(self.knot_vector[self.degree + 1]) / as_written(first)).ln()
-            power = self.degree * (following - start) / run
-        if power > -1:
+        if (power := self.first_power()) > -1:
             return ""
         return (
             f'"linear" makes h0 the power {float(power):.4g} of t, whose integral from 0 is '

@@ -102,6 +102,9 @@ def test_a_search_in_which_cases_were_unsupported_has_not_passed():
         ["two_markers", "three_effects"],
         ["family_poisson", "two_markers"],
         ["competing_events"],
+        ["baseline_log_bspline", "association_average", "covariate_category"],
+        ["baseline_log_bspline", "log_time"],
+        ["baseline_stratified", "covariate_category", "association_cumulative", "window"],
     ],
 )
 def test_generated_questions_need_nothing_that_is_unsupported(more):
@@ -119,3 +122,15 @@ def test_generated_questions_need_nothing_that_is_unsupported(more):
         assert features_of(question) <= supported
 
     check()
+
+
+def test_the_search_keeps_to_the_features_of_the_chosen_version():
+    @supporting("no_measurements", "association_average", "window")
+    def fails_on_a_window(question):
+        if "window" in json.dumps(question):
+            return -1
+        raise NotImplementedError
+
+    options = {"search": 60, "timeout": PATIENT, "unsupported": ["association_value"]}
+    assert "search" in failures(check_live(fails_on_a_window, **options))
+    assert not failures(check_live(fails_on_a_window, vectors_version=1, **options))

@@ -40,6 +40,12 @@ WIDE_SHARDS = [
     (scenarios(most_effects=3, wide=True), False),
     (scenarios(most_effects=2, wide=True), True),
 ]
+REFINED_SHARDS = [
+    (scenarios(most_effects=2, refined=True), False),
+    (scenarios(most_effects=2, wild=True, refined=True), False),
+    (scenarios(most_effects=2, wide=True, refined=True), False),
+    (scenarios(refined=True), False),
+]
 SHARD_EXAMPLES = 400
 
 
@@ -157,9 +163,11 @@ def main():
     parser.add_argument("--first-shard", type=int, default=0, help="the first seed")
     parser.add_argument("--shrink", action="store_true")
     parser.add_argument("--wide", action="store_true", help="competing events, and counts")
+    parser.add_argument("--refined", action="store_true", help="windows, strata and log time")
     parser.add_argument("--replay", type=Path)
     options = parser.parse_args()
-    run = Run(options.records, WIDE_SHARDS if options.wide else SHARDS, options.shrink)
+    shards = REFINED_SHARDS if options.refined else WIDE_SHARDS if options.wide else SHARDS
+    run = Run(options.records, shards, options.shrink)
     run.replay(read_records(options.replay) if options.replay else [])
     for shard in count(max(options.first_shard, run.last_shard)):
         if len(run.models) >= options.models:

@@ -46,6 +46,12 @@ def test_generated_models_with_competing_events_or_counts(scenario):
     target(check(scenario, most_spread={1: 3.0}))
 
 
+@settings(quick, max_examples=12)
+@given(scenarios(most_effects=2, refined=True))
+def test_generated_models_with_windows_strata_or_log_time(scenario):
+    target(check(scenario, most_spread=QUICK_SPREAD))
+
+
 @kept("shrunk")
 def test_a_case_that_once_failed(path):
     check(Scenario.read(path))

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import re
+import tomllib
 from functools import partial
 
 import numpy as np
@@ -18,6 +20,7 @@ from jointrisk.strata import StratifiedEngine
 from jointrisk.tables import read_patients
 from jointrisk.validation.mistakes import MISTAKES, Question
 from tests.shell.support import BASE, described, spline_baseline
+from tests.shell.test_manual import blocks
 
 SITE = {"type": "category", "levels": [3, 1, 2]}
 MEN = {"type": "weibull", "shape": 1.5, "rate": 0.02}
@@ -98,6 +101,12 @@ def test_the_reference_finds_the_strata_that_the_plumbing_does():
 def test_the_numeric_engine_alone_gives_no_answer():
     with pytest.raises((AssertionError, TypeError)):
         NumericEngine(MODEL).risk(read_patients(MODEL, PATIENTS, 2.0), np.array([1.0]), None)
+
+
+def test_the_manual_s_strata_fit_its_model():
+    (plain,), (strata,) = blocks("formats.md", "toml"), blocks("formats.md", "text")
+    model = load_model(tomllib.loads(re.sub(r"(?m)^baseline = .*", "", plain) + strata))
+    assert model.stratifiers == ["arm"]
 
 
 def test_a_stratified_model_survives_a_file_and_a_pickle():

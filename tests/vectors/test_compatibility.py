@@ -14,7 +14,10 @@ from jointrisk.validation.vectors.export import exported_files
 from jointrisk.validation.vectors.records import VectorSet, shipped, vectors_schema
 from tests.vectors.support import RISK, VECTORS, outcomes, question_of, right_answers
 
-PUBLISHED = {1: (1385, "49f9fdbd42c2df9b30d18801e7fb126b")}
+PUBLISHED = {
+    1: (1385, "49f9fdbd42c2df9b30d18801e7fb126b"),
+    2: (1564, "f20e42a864c2b5dcb7b0c70670d18845"),
+}
 """For each version, the number of vectors, and a digest of their ids, layers and questions."""
 
 STORED = Path(__file__).with_name("excerpt_of_version_1.json")

@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import product
-from math import exp, prod
+from math import exp, log, prod
+from statistics import geometric_mean
 from typing import Any
 
 from hypothesis import strategies as st
@@ -21,6 +22,7 @@ from jointrisk.validation.generated.numbers import (
 from jointrisk.validation.generated.ranges import Ranges
 
 AGE = 50.0
+LEVELS = ["a", "b", "c"]
 
 Part = dict[str, Any]
 
@@ -57,6 +59,9 @@ class Builder:
     def rarely(self, odds: int = 4) -> bool:
         return self.draw(st.integers(0, odds)) == odds
 
+    def refines(self, feature: str) -> bool:
+        return self.allows(feature) and self.rarely(self.ranges.refinement_odds)
+
     def column_sizes(self, term: str) -> list[float]:
         names = reversed(term.split(":"))
         return [prod(factors) for factors in product(*(self.sizes[name] for name in names))]
@@ -72,7 +77,7 @@ class Builder:
             described["age"], self.sizes["age"] = {"type": "number"}, [AGE * scale]
             values["age"] = self.draw(hundredths(-20, 90)) * scale
         if self.allows("covariate_category") and self.rarely(2):
-            levels = self.pick(["a", "b"], ["a", "b", "c"])
+            levels = LEVELS[: self.pick(2, 3)]
             described["arm"] = {"type": "category", "levels": levels}
             self.sizes["arm"], values["arm"] = [1.0] * (len(levels) - 1), self.pick(*levels[::-1])
         return described, values
@@ -146,9 +151,10 @@ class Builder:
 
     def event(self, name: str, terms: Sequence[str], scales: Mapping[str, float]) -> Part:
         count = self.draw(mostly(st.integers(1, 2), st.sampled_from([3, 0]), odds=6))
+        stratified = "arm" in self.sizes and self.refines("baseline_stratified")
         return {
             "name": name,
-            "baseline": self.baseline(),
+            "baseline": self.strata() if stratified else self.baseline(),
             "coefficients": {term: self.coefficients(term, 2) for term in terms},
             "associations": [
                 self.association(scales) for _ in range(count) if self.kinds("association")
@@ -185,21 +191,43 @@ class Builder:
             factor = self.ranges.rate_factor
             rates = [rate * self.draw(factor) for _ in range(len(breaks) + 1)]
             return {"type": kind, "breaks": breaks, "rates": rates}
-        degree, first, last = self.pick(3, 2, 1, 0), self.pick(0, 1.5e-8, 0.25), self.pick(14, 9)
+        return self.spline_baseline(float(Decimal(rate).ln()))
+
+    def spline_baseline(self, log_rate: float) -> Part:
+        in_logs = self.refines("log_time")
+        degree, last = self.pick(3, 2, 1, 0), self.pick(14, 9)
+        first = self.pick(0.25, 1.5e-8, 0.01) if in_logs else self.pick(0, 1.5e-8, 0.25)
         inner = self.draw(knot_lists(0.5, 8, 3))
-        repeated = not self.rarely()
-        knots = [first - k * (not repeated) for k in range(degree, -1, -1)] + inner
-        knots += [last + k * (not repeated) for k in range(degree + 1)]
-        log_rate = float(Decimal(rate).ln())
+        spaced = self.rarely()
+        back = [k * spaced for k in range(degree, -1, -1)]
+        knots = [first / 2**k if in_logs else first - k for k in back] + inner
+        knots += [last + k for k in reversed(back)]
         count = len(knots) - degree - 1
+        coefficients = [log_rate + self.draw(hundredths(-1.5, 1.5)) for _ in range(count)]
+        above = below = ["constant", "polynomial", *["linear"] * self.allows("linear_extension")]
+        if in_logs:
+            below = [
+                rule for rule in above if rule == "constant" or (rule == "linear" and not spaced)
+            ]
+            # It starts as a Weibull hazard does, so that its tangent has a finite integral.
+            power = self.draw(self.ranges.shape) - 1
+            coefficients[0] = coefficients[min(1, count - 1)]
+            for j in range(count):
+                centre = geometric_mean(knots[j + 1 : j + degree + 1] or [knots[j]])
+                coefficients[j] += power * log(centre / 5)
         return {
-            "type": kind,
+            "type": "log_bspline",
             "knot_vector": self.times(knots),
             "degree": degree,
-            "coefficients": [log_rate + self.draw(hundredths(-1.5, 1.5)) for _ in range(count)],
-            "below": self.pick("constant", "polynomial"),
-            "above": self.pick("constant", "polynomial"),
+            "coefficients": coefficients,
+            "below": self.pick(*below),
+            "above": self.pick(*above),
+            **({"scale": "log_time"} if in_logs else {}),
         }
+
+    def strata(self) -> Part:
+        levels = LEVELS[: len(self.sizes["arm"]) + 1]
+        return {"type": "stratified", "by": "arm", "strata": {at: self.baseline() for at in levels}}
 
     def association(self, scales: Mapping[str, float]) -> Part:
         marker, kind = self.pick(*scales), self.pick(*self.kinds("association"))
@@ -210,7 +238,10 @@ class Builder:
         alpha = self.coefficients(by, strength * per_time / scales[marker])
         lags = mostly(st.just(0), times(0, 4), odds=3)
         lag = self.time(self.draw(lags)) if self.allows("lag") else 0.0
-        return {"marker": marker, "type": kind, "alpha": alpha, "by": by, "lag": lag}
+        link = {"marker": marker, "type": kind, "alpha": alpha, "by": by, "lag": lag}
+        if kind in ("cumulative", "average") and self.refines("window"):
+            link["window"] = self.time(self.draw(self.ranges.horizon))
+        return link
 
     def visits(
         self, markers: Sequence[Part], scales: Mapping[str, float], landmark: float

@@ -36,6 +36,8 @@ class Ranges:
     weight: Numbers
     competing_events: SearchStrategy[int] = field(default=st.just(0))
     family: SearchStrategy[str] = field(default=st.just("gaussian"))
+    refinement_odds: int = 4
+    """Against a window, strata or log time, where one would fit."""
 
 
 def _rates(*extremes: Numbers) -> Numbers:

@@ -6,9 +6,11 @@ that knots, lags, visits and landmarks often coincide.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from jointrisk.validation.generated.features import REFINEMENTS, structure_of
 from jointrisk.validation.generated.numbers import hundredths
 from jointrisk.validation.generated.parts import Builder, Part
 from jointrisk.validation.generated.ranges import STATED, WILD, Ranges, widened
@@ -16,14 +18,20 @@ from jointrisk.validation.generated.scenario import Scenario
 
 
 def scenarios(
-    most_effects: int = 4, wild: bool = False, wide: bool = False
+    most_effects: int = 4, wild: bool = False, wide: bool = False, refined: bool = False
 ) -> st.SearchStrategy[Scenario]:
     """`wild` aims at the edges of float64 and beyond; the default aims at the stated domain.
 
-    `wide` adds competing events, and binary and count markers.
+    `wide` adds competing events, and binary and count markers. `refined` keeps only the
+    models with a window, strata, log time or a linear extension, and makes those common.
     """
     ranges = WILD if wild else STATED
-    return scenarios_within(widened(ranges) if wide else ranges, most_effects, ())
+    ranges = widened(ranges) if wide else ranges
+    if not refined:
+        return scenarios_within(ranges, most_effects, ())
+    others = ("baseline_constant", "baseline_gompertz", "baseline_piecewise_constant")
+    common = scenarios_within(replace(ranges, refinement_odds=1), most_effects, others)
+    return common.filter(lambda scenario: REFINEMENTS & structure_of(scenario.model))
 
 
 @st.composite

@@ -6,7 +6,7 @@ from typing import Any
 
 from jointrisk.model import LinearSpline, Model, Polynomial, load_model
 from jointrisk.validation.generated.numbers import times_exactly
-from jointrisk.validation.vectors.questions import Question
+from jointrisk.validation.vectors.questions import Question, baselines_in
 
 Part = dict[str, Any]
 
@@ -44,13 +44,13 @@ def in_time_unit(question: Question, factor: float) -> Question:
     terms = [term for marker in model.markers for term in marker.random]
     _scale_effects(described, [by for term in terms for by in shrinkage(term)])
     for event in described["events"]:
-        baseline = event["baseline"]
-        stretch(baseline, "breaks", "knot_vector")
-        _scale_baseline(baseline, factor ** -baseline.get("shape", 1))
-        if "growth" in baseline:
-            baseline["growth"] /= factor
+        for baseline in baselines_in(event["baseline"]):
+            stretch(baseline, "breaks", "knot_vector")
+            _scale_baseline(baseline, factor ** -baseline.get("shape", 1))
+            if "growth" in baseline:
+                baseline["growth"] /= factor
         for association in event["associations"]:
-            stretch(association, "lag")
+            stretch(association, "lag", "window")
             by = {"slope": factor, "cumulative": 1 / factor}.get(association["type"], 1)
             association["alpha"] = [alpha * by for alpha in association["alpha"]]
     return new
@@ -98,7 +98,9 @@ def from_covariate_origin(question: Question, name: str, origin: float) -> Quest
         hand_over(marker["fixed"])
     for event in new["model"]["events"]:
         hand_over(event["coefficients"])
-        _scale_baseline(event["baseline"], exp(event["coefficients"].pop("intercept", [0])[0]))
+        (level,) = event["coefficients"].pop("intercept", [0])
+        for baseline in baselines_in(event["baseline"]):
+            _scale_baseline(baseline, exp(level))
         event["associations"] += [
             {**each, "by": rest, "alpha": [origin * alpha for alpha in each["alpha"]]}
             for each in event["associations"]

@@ -12,7 +12,7 @@ from jointrisk.validation.live.peer import Peer
 from jointrisk.validation.live.saving import save_case
 from jointrisk.validation.live.search import search
 from jointrisk.validation.vectors.criteria import Criteria
-from jointrisk.validation.vectors.records import VectorSet
+from jointrisk.validation.vectors.records import VectorSet, shipped
 from jointrisk.validation.vectors.report import Allowance, Check, Report
 from jointrisk.validation.vectors.scoring import score
 
@@ -45,6 +45,8 @@ def run_live(
         found = None
         if cases:
             progress("searching for a disagreement")
+            # The search keeps to the features that the chosen version of the vectors has.
+            peer.unsupported |= shipped().features_used - vectors.features_used
             searched, found = search(peer, criteria, cases, seed)
             checks.append(searched)
     report = Report(vectors.version, criteria, allowance, tuple(checks))

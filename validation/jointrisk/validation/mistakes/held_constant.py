@@ -15,7 +15,7 @@ from jointrisk.validation.mistakes.associations import ahead_only
 from jointrisk.validation.mistakes.masses import Masses
 from jointrisk.validation.mistakes.question import Question
 from jointrisk.validation.mistakes.rewriting import with_associations
-from jointrisk.validation.mistakes.subjects import Subject
+from jointrisk.validation.mistakes.subjects import Subject, delays
 from jointrisk.validation.mistakes.unit import Mistake, Variant, for_each
 
 
@@ -63,25 +63,30 @@ def _throughout(types: Collection[AssociationType], question: Question) -> Float
     return _carried(question, types).right
 
 
-def _steps(kind: AssociationType, visited: Floats, values: Floats, times: Floats) -> Floats:
+def _steps(link: Association, visited: Floats, values: Floats, times: Floats) -> Floats:
     """Return this feature of the step function through one patient's measurements."""
     if not len(values):
         return np.full(len(times), np.nan)
     starts = np.append(0, visited[1:])
     held = values[np.searchsorted(starts, times, side="right") - 1]
-    area = (times[:, None].clip(max=np.append(visited[1:], np.inf)) - starts).clip(0) @ values
-    average = np.where(times > 0, area / times, held)
+    reach = times.clip(max=link.window or np.inf)
+    since = np.maximum(starts, (times - reach)[:, None])
+    area = (times[:, None].clip(max=np.append(visited[1:], np.inf)) - since).clip(0) @ values
+    average = np.where(times > 0, area / reach, held)
     by_kind: dict[AssociationType, Floats] = {
         "value": held,
         "slope": 0 * held,
         "cumulative": area,
         "average": average,
     }
-    return by_kind[kind]
+    return by_kind[link.type]
 
 
 def _stepped(model: Model, own: Cohort, one: Subject, horizon: float) -> Masses:
-    times, weights = one.fine(one.landmark, horizon)
+    visited = np.concatenate([visits.time for visits in own.visits.values()])
+    steps = np.add.outer(visited, delays(model)).ravel().tolist()
+    stepped = replace(one, breaks=tuple(sorted({*one.breaks, *steps})))
+    times, weights = stepped.fine(one.landmark, horizon)
     log_hazard = one.terms(times)[:, :, 0]
     for at, event in enumerate(model.events):
         for link in event.associations:
@@ -90,7 +95,7 @@ def _stepped(model: Model, own: Cohort, one: Subject, horizon: float) -> Masses:
                 for column, value in model.weighted_columns({link.by: link.alpha})
             )
             visits, lagged = own.visits[link.marker], (times - link.lag).clip(0)
-            log_hazard[:, at, 0] += alpha * _steps(link.type, visits.time, visits.value, lagged)
+            log_hazard[:, at, 0] += alpha * _steps(link, visits.time, visits.value, lagged)
     return Masses.of(weights, log_hazard)
 
 

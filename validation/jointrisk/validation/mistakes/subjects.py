@@ -1,7 +1,7 @@
 """Each patient's log hazard as a function of time and of z, read off an engine.
 
 z is standard normal given the Gaussian markers, and the log hazard is affine in it. Between knots
-it is smooth but for a Weibull power, so a few values on each piece give it at any time.
+it is smooth but for a power of t, so a few values on each piece give it at any time.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from scipy.special import xlogy
 
 from jointrisk.cohort import Cohort, Floats
 from jointrisk.engine import Engine
-from jointrisk.model import Association, Constant, Event, Model, Weibull
+from jointrisk.model import Association, Baseline, Constant, Event, LogBSpline, Model, Weibull
 from jointrisk.numeric import NumericEngine
 from jointrisk.tables.patients import NO_VISITS
 from jointrisk.validation.mistakes.counts import Counts, counts_of
@@ -100,9 +100,9 @@ def last_visits(cohort: Cohort) -> Floats:
 
 
 def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subject]:
+    """The engine's model has no strata."""
     model = engine.model
-    baselines = [event.baseline for event in model.events]
-    powers = tuple(each.shape - 1 if isinstance(each, Weibull) else 0.0 for each in baselines)
+    powers = tuple(_power_at_zero(event.baseline) for event in model.events)
     breaks = _breaks(model)
     # A little past the end, since a break there belongs to the piece on its right.
     cuts = graded_edges(0.0, 1.001 * (cohort.landmark.max() + horizons.max()) or 1.0, breaks, 2)
@@ -122,6 +122,15 @@ def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subjec
     return [
         Subject(at, last, horizons, breaks, powers, own, seen) for at, last, own, seen in patients
     ]
+
+
+def _power_at_zero(baseline: Baseline) -> float:
+    if isinstance(baseline, LogBSpline) and (baseline.scale, baseline.below) == (
+        "log_time",
+        "linear",
+    ):
+        return float(baseline.first_power())
+    return baseline.shape - 1 if isinstance(baseline, Weibull) else 0.0
 
 
 def _given_gaussian_markers(model: Model, cohort: Cohort) -> tuple[Floats, Floats]:
@@ -160,6 +169,12 @@ def _affine(model: Model, cohort: Cohort, mean: Floats, factor: Floats, times: F
     return logs
 
 
+def delays(model: Model) -> list[float]:
+    """Return how long after a change in a marker the hazard may bend."""
+    links = [each for event in model.events for each in event.associations]
+    return sorted({each.lag + back for each in links for back in (0, each.window or 0)})
+
+
 def _breaks(model: Model) -> Breaks:
     """Return every time at which the hazard may not be smooth."""
 
@@ -168,6 +183,6 @@ def _breaks(model: Model) -> Breaks:
         return [time for field in fields for time in getattr(part, field, ())]
 
     of_markers = [0.0, *(time for basis in model.bases.values() for time in knots(basis))]
-    lags = {each.lag for event in model.events for each in event.associations}
+    lags = delays(model)
     of_baselines = [time for event in model.events for time in knots(event.baseline)]
     return tuple(sorted({*of_baselines, *(time + lag for lag in lags for time in of_markers)}))

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from jointrisk.checks import checked_landmark, checked_times, require_baseline
+from jointrisk.checks import checked_landmark, checked_times, require_baseline_for
 from jointrisk.cohort import Cohort, Floats, Points
 from jointrisk.engine import OK, Computed, Engine, Posterior
 from jointrisk.model import Event, Marker, Model, load_model
@@ -67,13 +67,15 @@ def risk_arguments(question: Question, model: Model) -> tuple[Cohort, Floats, Po
     """Check a question about a risk, and put it as an engine takes it."""
     patients, landmark = pd.DataFrame(question["patients"]), checked_landmark(question["landmark"])
     horizons = checked_times("horizon", question["horizon"])
-    start = question["landmark"] if question.get("weights_given") == "survival" else 0.0
-    require_baseline(model, start, question["landmark"], question["horizon"])
     if question["quantity"] == "risk":
-        return read_patients(model, patients, landmark), horizons, None
-    table = read_effects(model, points_frame(question, model))
-    points, _ = table.points(question["weights_given"])
-    return read_covariates(model, patients, landmark, table), horizons, points
+        cohort, points = read_patients(model, patients, landmark), None
+    else:
+        table = read_effects(model, points_frame(question, model))
+        points, _ = table.points(question["weights_given"])
+        cohort = read_covariates(model, patients, landmark, table)
+    from_zero = question.get("weights_given") != "survival"
+    require_baseline_for(model, cohort, question["horizon"], from_zero=from_zero)
+    return cohort, horizons, points
 
 
 def points_frame(question: Question, model: Model) -> pd.DataFrame:

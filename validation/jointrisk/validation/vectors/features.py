@@ -37,6 +37,10 @@ FEATURES = {
         for part, kinds in KINDS.items()
         for kind in kinds
     },
+    "baseline_stratified": "a baseline for each level of a covariate",
+    "log_time": "a `log_bspline` baseline whose `scale` is `log_time`",
+    "linear_extension": "a `log_bspline` baseline whose `below` or `above` is `linear`",
+    "window": "an integral or an average over a `window`",
     "covariate_number": "a numeric covariate",
     "covariate_category": "a categorical covariate",
     "interaction_term": "a term that is a product, such as `time:arm`",

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from jointrisk.model import LogBSpline, Model, PiecewiseConstant, load_model
+from jointrisk.validation.generated.features import REFINEMENTS
 from jointrisk.validation.vectors.questions import (
     LAYER_OF,
     Question,
@@ -38,6 +39,7 @@ CORNERS = {
     "outside_boundary": "A spline is needed outside its boundary, where its type sets the rule.",
     "outside_baseline_span": "The baseline is needed where `below` or `above` sets the rule.",
     "before_lag": "The time is before a lag, so the marker is taken at time 0.",
+    "window_cut_short": "A window would reach back past time 0, and stops there.",
     "zero_hazard": "The hazard is 0 for a while, so its log is not finite and a risk can be 0.",
 }
 
@@ -56,6 +58,8 @@ TRAPS = {
     "large_offset": "A covariate is far from 0, and its factor offsets a tiny baseline.",
     "swift_rival": "A competing event ends nearly all survival early in the window.",
     "one_sided_history": "Every binary value is 0, so b has one long tail, unlike a normal law.",
+    "tiny_window": "The window is so short that a difference of two integrals of m cancels.",
+    "knot_near_zero": "A spline in log t starts near 0, which slows a Gauss rule in t.",
     "large_count": "Counts are in the thousands. Keep the likelihood in logs, and find its mode.",
 }
 
@@ -75,6 +79,7 @@ _TAKES_MORE = {
     "competing_events",
     "family_bernoulli",
     "family_poisson",
+    *REFINEMENTS,
 }
 
 
@@ -87,6 +92,7 @@ def difficulty_of(flags: Collection[str], features: Collection[str]) -> Difficul
 def visible_flags(question: Question) -> set[str]:
     """Return the flags that can be read off a valid question."""
     model = load_model(question["model"])
+    model = model.in_stratum({by: question["patients"][0][by] for by in model.stratifiers})
     present = {
         "time_zero": question.get("time", question.get("landmark")) == 0,
         "zero_horizon": question.get("horizon") == 0,
@@ -138,9 +144,9 @@ def _of_times(question: Question, model: Model) -> dict[str, bool]:
     bases = [] if quantity == "baseline_hazard" else list(model.bases.values())
     events = [] if LAYER_OF[quantity] in ("basis", "trajectory") else model.events
     baselines = [event.baseline for event in events]
-    lags = [
-        a.lag for e in events for a in e.associations if a.lag and quantity != "baseline_hazard"
-    ]
+    links = [a for e in events for a in e.associations if quantity != "baseline_hazard"]
+    lags = [link.lag for link in links if link.lag]
+    full_windows = [link.lag + link.window for link in links if link.window]
     breaks = [
         time
         for part in (*bases, *baselines)
@@ -151,9 +157,10 @@ def _of_times(question: Question, model: Model) -> dict[str, bool]:
     spans = [baseline.span for baseline in baselines if isinstance(baseline, LogBSpline)]
     return {
         "at_break": end in breaks,
-        "across_break": any(start < time < end for time in (*breaks, *lags)),
+        "across_break": any(start < time < end for time in (*breaks, *lags, *full_windows)),
         "outside_boundary": any(start < first or end > last for first, last in boundaries),
         "outside_baseline_span": any(start < first or end > last for first, last in spans),
         "before_lag": pointwise and any(end < lag for lag in lags),
+        "window_cut_short": any(start < time for time in full_windows),
         "zero_hazard": any(isinstance(b, PiecewiseConstant) and 0 in b.rates for b in baselines),
     }

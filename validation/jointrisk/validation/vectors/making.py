@@ -23,7 +23,7 @@ from jointrisk.validation.vectors.mistaken import mistaken_risks
 from jointrisk.validation.vectors.questions import LAYER_OF, LAYERS, REFUSAL, Question, spelt_out
 from jointrisk.validation.vectors.records import SHIPPED, TABLES, Asked, Vector, VectorSet, shipped
 
-VERSION = 1
+VERSION = 2
 
 _ROUGHLY = Numeric(1e-9)
 

@@ -27,8 +27,23 @@ LAYER_OF = {quantity: layer for layer, quantities in LAYERS.items() for quantity
 
 
 def spelt_out(model: Model) -> dict[str, Any]:
-    """Describe a model with every default filled in and no list written as a bare value."""
-    return model.model_dump(mode="json", exclude={"metadata"}, exclude_none=True)
+    """Describe a model with every default filled in and no list written as a bare value.
+
+    The default `scale` is left out, so that a question without log time is as in version 1.
+    """
+    described = model.model_dump(mode="json", exclude={"metadata"}, exclude_none=True)
+    for event in described["events"]:
+        for baseline in baselines_in(event["baseline"]):
+            if baseline.get("scale") == "time":
+                del baseline["scale"]
+    return described
+
+
+def baselines_in(described: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the description of a baseline or, with strata, that of each stratum's."""
+    if described["type"] != "stratified":
+        return [described]
+    return [each for stratum in described["strata"].values() for each in baselines_in(stratum)]
 
 
 def patient_ids(question: Question) -> list[str]:

@@ -96,6 +96,10 @@ class VectorSet(_Record):
     points: dict[str, list[Point]]
     vectors: list[Vector]
 
+    @property
+    def features_used(self) -> set[str]:
+        return {feature for vector in self.vectors for feature in vector.features}
+
     def as_of(self, version: int | None) -> Self:
         """Return the vectors that a version had. None is the latest."""
         if version is None:

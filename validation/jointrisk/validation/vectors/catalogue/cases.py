@@ -7,12 +7,15 @@ from typing import Any
 
 from jointrisk.model import load_model
 from jointrisk.validation.vectors.catalogue.models import (
+    BASELINE_FORMS,
     BINARY,
     COMPETING,
     COUNT,
     MIXED,
     MODELS,
     ORDINARY,
+    STRATIFIED,
+    WINDOWED,
 )
 from jointrisk.validation.vectors.records import Asked
 
@@ -81,7 +84,8 @@ Entry = tuple[Asked, tuple[str, ...]]
 def cases() -> Iterator[Case]:
     counts: Counter[str] = Counter()
     wide = ((asked, ()) for asked in (*_competing(), *_other_families()))
-    for asked, flags in (*_ordinary(), *_special(), *_one_trait_each(), *wide, *_wide_traps()):
+    first = *_ordinary(), *_special(), *_one_trait_each(), *wide, *_wide_traps()
+    for asked, flags in (*first, *((asked, ()) for asked in _refined()), *_refined_traps()):
         counts[stem := f"{asked.model}.{asked.quantity}"] += 1
         averages = asked.quantity == "risk" or asked.given == "survival"
         digits = FEWER_DIGITS.get(asked.model, DIGITS) if averages else DIGITS
@@ -295,3 +299,29 @@ def _wide_traps() -> Iterator[Entry]:
     ):
         history = _posterior(model, patients, 3, "history")
         yield from _flagged(flag, *history, _risk(model, patients, 3, 2))
+
+
+def _refined() -> Iterator[Asked]:
+    """The patients rising, steady and untidy are in three different strata."""
+    for model in (*WINDOWED, *BASELINE_FORMS, *STRATIFIED):
+        moments = ("rising", 0.2), ("untidy", 1.5), ("steady", 3.3), ("rising", 8)
+        layers = ("hazard", "cumulative_hazard")
+        for quantity in layers if model in WINDOWED else ("baseline_hazard", *layers):
+            yield from (_known(model, quantity, *moment) for moment in moments)
+        if model in WINDOWED:
+            yield _known(model, "hazard", "rising", 0)
+        yield _known(model, "survival", "rising", 5)
+        yield from (_risk(model, *window) for window in WINDOWS)
+        yield _risk(model, "untidy", 4, 2, points="three", weights_given="history")
+    # Only another stratum's baseline ends before this window does.
+    yield _risk("strata_mixed", "steady", 3, 7)
+
+
+def _refined_traps() -> Iterator[Entry]:
+    for flag, model in (("tiny_window", "window_tiny"), ("knot_near_zero", "log_time_near_zero")):
+        yield from _flagged(
+            flag,
+            *(_known(model, "cumulative_hazard", "rising", time) for time in (1e-5, 3)),
+            _risk(model, "rising", 3, 2),
+            _risk(model, "one_visit", 0, 2),
+        )

@@ -246,7 +246,54 @@ MIXED = {
     ),
 }
 
+WINDOWED = {
+    "window_cumulative": joint(link("cumulative", 0.6, window=1.5)),
+    "window_average": joint(link("average", 1.25, window=1.5)),
+    "window_lagged": curved(
+        BENT,
+        [0.15, -0.2],
+        link("average", 0.7, window=2.5, lag=1),
+        link("cumulative", 0.4, window=1),
+    ),
+}
+
+NEAR_ZERO = [*[1.49e-8] * 4, 2, 4, *[9] * 4], 3, [-9.5, -7.4, -5.1, -3.9, -4.1, -3.3]
+BASELINE_FORMS = {
+    "spline_baseline_linear": joint(
+        VALUE, baseline=log_bspline(*SHORT, below="linear", above="linear")
+    ),
+    "log_time_held": joint(
+        VALUE, baseline=log_bspline(*SHORT, below="constant", above="constant", scale="log_time")
+    ),
+    "log_time_linear": joint(
+        SLOPE, baseline=log_bspline(*SHORT, below="linear", above="linear", scale="log_time")
+    ),
+    "log_time_continued": joint(
+        VALUE, baseline=log_bspline(*SHORT, below="constant", above="polynomial", scale="log_time")
+    ),
+}
+
+
+def by_arm(a: Part, b: Part, c: Part) -> Part:
+    return {"type": "stratified", "by": "arm", "strata": {"c": c, "a": a, "b": b}}
+
+
+STRATIFIED = {
+    "strata_weibull": joint(
+        VALUE,
+        baseline=by_arm(*({**WEIBULL, "shape": k, "rate": 0.014 / k**2} for k in (1.3, 1, 1.7))),
+        gamma=AGE | ARM,
+    ),
+    "strata_mixed": joint(
+        SLOPE, baseline=by_arm(STEPS, log_bspline(*CLAMPED), WEIBULL), gamma={"arm": [0, 0]}
+    ),
+}
+
 SPECIAL = {
+    "window_tiny": joint(link("average", 1.25, window=1e-12)),
+    "log_time_near_zero": joint(
+        VALUE, baseline=log_bspline(*NEAR_ZERO, below="linear", scale="log_time")
+    ),
     "days": joint(
         link("value", 0.9),
         link("slope", 650),
@@ -285,4 +332,6 @@ SPECIAL = {
     ),
 }
 
-MODELS = ORDINARY | COMPETING | BINARY | COUNT | MIXED | SPECIAL
+MODELS = (
+    ORDINARY | COMPETING | BINARY | COUNT | MIXED | WINDOWED | BASELINE_FORMS | STRATIFIED | SPECIAL
+)

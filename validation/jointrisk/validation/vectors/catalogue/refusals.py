@@ -92,4 +92,12 @@ REFUSALS = (
     Refusal(
         "past_rival_baseline_span", "competing_three.risk.1", "invalid_time", ("horizon",), 7.0
     ),
+    _model("zero_window", "window_average", (*_LINK, "window"), 0.0),
+    _model("window_on_value", "window_average", (*_LINK, "type"), "value"),
+    _model("log_time_knot_at_zero", "log_time_held", (*_BASELINE, "knot_vector", 0), 0.0),
+    _model("log_time_polynomial_below", "log_time_held", (*_BASELINE, "below"), "polynomial"),
+    _model("log_time_infinite_integral", "log_time_linear", (*_BASELINE, "coefficients", 0), -3.0),
+    _model("missing_stratum", "strata_weibull", (*_BASELINE, "strata", "c"), ABSENT),
+    _model("strata_by_number", "strata_weibull", (*_BASELINE, "by"), "age"),
+    Refusal("past_own_stratum_span", "strata_mixed.risk.1", "invalid_time", ("horizon",), 7.0),
 )
