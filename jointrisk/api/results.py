@@ -59,7 +59,10 @@ def by_patient(parts: Sequence[Mapping[str, NDArray[Any]]], count: int) -> dict[
 
 
 def result_frame(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
-    """Return the frame, and warn the caller of the public function about any row that is not ok."""
+    """Return the frame, and warn the caller of the public function about any row that is not ok.
+
+    It empties `columns` as it goes, so that a large result is not held twice.
+    """
     if len(short := np.flatnonzero(columns["status"] != OK)):
         warnings.warn(
             f"{len(short):,} of {len(columns['id']):,} rows did not reach the accuracy asked for; "
@@ -68,9 +71,9 @@ def result_frame(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
             stacklevel=3,
         )
     # pandas' constructor would take longer than a patient's risk, mostly to find out these types.
-    blocks = [(_block(cells), np.array([at])) for at, cells in enumerate(columns.values())]
-    rows = pd.RangeIndex(len(columns["id"]))
-    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, _header(*columns).view())
+    rows, header = pd.RangeIndex(len(columns["id"])), _header(*columns).view()
+    blocks = [(_block(columns.pop(name)), np.array([at])) for at, name in enumerate(list(columns))]
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, header)
     return frame
 
 

@@ -4,16 +4,16 @@ A patient's last digits may depend on the others in the part. So the cuts depend
 alone, never on who computes it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from jointrisk.cohort import Cohort, Floats, Points
 from jointrisk.draws import Summary, risks_by_draw
-from jointrisk.engine import Computed, Engine
+from jointrisk.engine import OK, Computed, Engine
 from jointrisk.model import Model
 from jointrisk.running.workers import Workers
 
@@ -59,7 +59,7 @@ def risks_in_parts(
         for start in starts
     )
     with workers.results(tasks, len(starts)) as results:
-        return _joined(list(results))
+        return _joined(results, len(cohort))
 
 
 def draws_in_parts(
@@ -80,11 +80,11 @@ def draws_in_parts(
     parts = (_nameless(cohort.part(start, start + patients)) for start in starts)
     tasks = (partial(risks_by_draw, build, own, part, horizons) for part in parts for own in blocks)
     with workers.results(tasks, len(starts) * len(blocks)) as results:
-        found = [summarise(_joined(list(islice(results, len(blocks))))) for _ in starts]
+        found = [summarise(_joined(islice(results, len(blocks)), len(models))) for _ in starts]
     lower, upper, sd = map(
         np.concatenate, zip(*((s.lower, s.upper, s.sd) for s in found), strict=True)
     )
-    return Summary(_joined([each.mean for each in found]), lower, upper, sd)
+    return Summary(_joined((each.mean for each in found), len(cohort)), lower, upper, sd)
 
 
 def _risk(
@@ -98,7 +98,19 @@ def _nameless(cohort: Cohort) -> Cohort:
     return replace(cohort, ids=np.empty(len(cohort), dtype=object))
 
 
-def _joined(parts: Sequence[Computed]) -> Computed:
-    arrays = zip(*((each.value, each.error, each.status) for each in parts), strict=True)
-    value, error, status = map(np.concatenate, arrays)
-    return Computed(value, error, status, parts[0].kind)
+def _joined(parts: Iterable[Computed], length: int) -> Computed:
+    """Join along the first axis as the parts arrive, so that no value is held twice."""
+    parts, start = iter(parts), 0
+    first = next(parts)
+    shape = (length, *first.value.shape[1:])
+    value, error = (np.empty(shape, first.value.dtype) for _ in range(2))
+    # One object for every OK: a text for each row would outweigh the numbers.
+    status = np.empty(shape, dtype=object)
+    status.fill(OK)
+    for part in chain([first], parts):
+        rows = slice(start, start := start + len(part.value))
+        value[rows], error[rows] = part.value, part.error
+        np.copyto(status[rows], part.status, where=part.status != OK)
+    if start != length:
+        raise RuntimeError(f"{start:,} of {length:,} results came back")
+    return Computed(value, error, status, first.kind)
