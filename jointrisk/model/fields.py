@@ -33,18 +33,18 @@ def as_written(number: float) -> Decimal:
     return Decimal(repr(float(number)))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Turn NumPy arrays and scalars into lists and numbers."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _listed(value: Any) -> Any:
-    value = _plain(value)
+    value = plain(value)
     return value if isinstance(value, list | tuple) else [value]
 
 
 def _whole(value: Any) -> Any:
-    value = _plain(value)
+    value = plain(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -75,10 +75,10 @@ class _BareOrList:
         return {"anyOf": [schema, schema["items"]]}
 
 
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False), BeforeValidator(_plain)]
-Positive = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0), BeforeValidator(_plain)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False), BeforeValidator(plain)]
+Positive = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0), BeforeValidator(plain)]
 NonNegative = Annotated[
-    float, Field(strict=True, allow_inf_nan=False, ge=0), BeforeValidator(_plain)
+    float, Field(strict=True, allow_inf_nan=False, ge=0), BeforeValidator(plain)
 ]
 Degree = Annotated[int, Field(strict=True, ge=1, le=MAX_DEGREE), BeforeValidator(_whole)]
 DegreeFromZero = Annotated[int, Field(strict=True, ge=0, le=MAX_DEGREE), BeforeValidator(_whole)]

@@ -10,11 +10,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from jointrisk.errors import InputError, suggestion
+from jointrisk.errors import InputError, OptionError, suggestion
 from jointrisk.model.fields import require_distinct
 from jointrisk.model.joint import Model
+from jointrisk.model.limits import MAX_NESTING, check_description, check_model
 
-MAX_FILE_BYTES = 10_000_000
+MAX_FILE_BYTES = 2_000_000
+_KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,1000}+"|'[^'\n]{0,1000}+')"""
+_DOTTED_KEYS = rf"(?:\.[ \t]*+{_KEY}[ \t]*+)++"
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -25,6 +28,8 @@ def load_model(source: ModelSource) -> Model:
         return source
     if isinstance(source, Mapping):
         return _checked("model", dict(source))
+    if not isinstance(source, str | os.PathLike):
+        raise OptionError("model", f"is a {type(source).__name__}; give a path or a mapping")
     return _checked(os.fspath(source), _parsed(Path(source)))
 
 
@@ -49,11 +54,12 @@ def _parsed(path: Path) -> Any:
     if suffix not in (".toml", ".json"):
         raise InputError(f"{path}: the name of a model file ends in .toml or .json")
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        text = path.read_text(encoding="utf-8-sig")
         if suffix == ".toml":
-            return tomllib.loads(text)
+            return _from_toml(text)
         return json.loads(text, object_pairs_hook=_without_repeats)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
@@ -62,12 +68,22 @@ def _parsed(path: Path) -> Any:
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply to be a model") from None
     except ValueError as error:
-        raise InputError(f"{path}: cannot be read as {suffix[1:].upper()}: {error}") from None
+        raise InputError(
+            f"{path}: cannot be read as {suffix[1:].upper()}: {error!s:.300}"
+        ) from None
+
+
+def _from_toml(text: str) -> Any:
+    # tomllib's time and memory grow with the square of the number of dots in a key.
+    if any(run.count(".") > 2 * MAX_NESTING for run in re.findall(_DOTTED_KEYS, text)):
+        raise RecursionError
+    return tomllib.loads(text)
 
 
 def _checked(source: str, description: Any) -> Model:
     try:
-        return Model.model_validate(description)
+        check_description(description)
+        check_model(model := Model.model_validate(description))
     except ValidationError as error:
         first = error.errors()[0]
         place, cause = _place(first["loc"], description), _cause(first)
@@ -75,6 +91,9 @@ def _checked(source: str, description: Any) -> Model:
         joint = "." if re.match(r"[a-z_]+(\[\d+\])?: ", cause) else ": "
         message = f"{place}{joint}{cause}" if place else cause
         raise InputError(f"{source}: {' '.join(message.splitlines())}") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {' '.join(str(error).splitlines())}") from None
+    return model
 
 
 def _place(location: tuple[int | str, ...], node: Any) -> str:
