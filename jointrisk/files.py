@@ -40,14 +40,21 @@ def opened_output(path: Path | None, inputs: Iterable[Path | None] = ()) -> Iter
     try:
         if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path}: is an input; write the output to another file")
+        if path.is_file() and not os.access(path, os.W_OK):
+            raise InputError(f"{path}: is read-only; write the output to another file")
         # A pipe or a device is written to, never replaced.
-        in_place = path.exists() and not path.is_file()
-        with path.open("w", encoding="utf-8") if in_place else _draft_of(path) as stream:
+        in_place = path.exists() and (not path.is_file() or _is_open_stream(path))
+        with path.open("a", encoding="utf-8") if in_place else _draft_of(path) as stream:
             yield stream
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _is_open_stream(path: Path) -> bool:
+    """These may lead to a file that the shell is appending to."""
+    return str(path) in ("/dev/stdout", "/dev/stderr") or str(path.parent) == "/dev/fd"
 
 
 @contextmanager
@@ -57,6 +64,8 @@ def _draft_of(path: Path) -> Iterator[TextIO]:
         draft = Path(folder, target.name)
         with draft.open("w", encoding="utf-8", newline="") as stream:
             yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

@@ -36,15 +36,19 @@ class Block(NamedTuple):
 
 def read_delimited(path: str, stream: TextIO, file: TableFile, layout: Layout) -> Table:
     text = _whole_lines(path, stream).removeprefix("\N{BYTE ORDER MARK}")
-    if "\0" in text:
-        raise UnicodeError  # UTF-16 without a byte-order mark is valid UTF-8.
     top = list(islice(_lines(text), MAX_TITLE_LINES + 1))
     header = find_header(path, top, file, layout)
     positions = layout.positions(header.names, file, f"{path}: line {header.line}")
     check_titles(path, top, header)
 
     below = text[sum(map(len, top[: header.line])) :]
-    blocks = list(_blocks(path, below, stream, header, list(positions.values())))
+    # A reader that accounts for every column is spared those that a spreadsheet left empty.
+    named = max(at + 1 for at, name in enumerate(header.names) if name)
+    spare = range(named, len(header.names)) if layout.more_numbers else ()
+    blocks = list(_blocks(path, below, stream, header, [*positions.values(), *spare]))
+    rest = (column for block in blocks for column in block.columns[len(positions) :])
+    if spare and not any(pc.max(pc.binary_length(column)).as_py() for column in rest):
+        header = header._replace(names=header.names[:named])
     lines = np.concatenate([block.lines for block in blocks])
     if not len(lines):
         raise InputError(f"{path}: has no rows below the header on line {header.line}")
@@ -65,7 +69,13 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _whole_lines(path: str, stream: TextIO) -> str:
-    return stream.read(BLOCK) + _line(path, stream)
+    text = stream.read(BLOCK) + _line(path, stream)
+    if "\0" in text:
+        raise InputError(
+            f"{path}: holds a NUL character, so it is damaged, binary or in UTF-16; save it as CSV "
+            "in UTF-8"
+        )
+    return text
 
 
 def _line(path: str, stream: TextIO) -> str:

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning, suggestion
 from jointrisk.tables.cells import Cells, fits, is_text, pc, spelt
-from jointrisk.tables.labels import coded, doubt_about_ids, fault_in_ids, level_finder
+from jointrisk.tables.labels import (
+    as_seen,
+    coded,
+    doubt_about_ids,
+    fault_in_ids,
+    level_finder,
+    nearest_id,
+)
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.numerals import (
     FAILED,
@@ -114,10 +121,12 @@ class Table:
         self, codes: Indices, ids: Iterable[str], others: Iterable[str], source: str
     ) -> Indices:
         """Return where each of this table's ids is among those of another table."""
-        known = {id_: position for position, id_ in enumerate(others)}
+        known = {as_seen(id_): position for position, id_ in enumerate(others)}
+        ids = list(map(as_seen, ids))
         positions = np.array([known.get(id_, -1) for id_ in ids], dtype=np.intp)
-        cause = f"patient {{}} is not in {source}; ids are text, so 7 and 007 differ"
-        self.refuse(positions[codes] < 0, "id", cause)
+        if (absent := positions < 0).any():
+            hint = nearest_id(ids[absent.argmax()], known)
+            self.refuse(absent[codes], "id", f"patient {{}} is not in {source}{hint}")
         return positions
 
     def levels(self, column: str, levels: Sequence[str]) -> Indices:

@@ -6,7 +6,7 @@ import pytest
 
 from jointrisk import InputError, InputWarning, load_model
 from jointrisk.tables import Layout, read_patients, read_table
-from tests.shell.support import MODEL, VISITS, contents, described
+from tests.shell.support import MODEL, VISITS, contents, described, without_covariates
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -39,6 +39,9 @@ SAVED = {
     "write.csv": as_r_writes(VISITS),
     "write.csv2": as_r_writes(VISITS).replace(",", ";").replace(".", ","),
     "SAS": VISITS.replace(HEADER, HEADER.upper()).replace("NA", "."),
+    "Stata": VISITS.replace("NA", ".a").replace(",0.", ",.").replace("-0.", "-."),
+    "failed lookup": VISITS.replace("NA", "#N/A"),
+    "bars": VISITS.replace(",", "|"),
     "empty cell": VISITS.replace("NA", ""),
     "byte-order mark and CRLF": "\ufeff" + VISITS.replace("\n", "\r\n"),
     "CR": VISITS.replace("\n", "\r"),
@@ -87,6 +90,22 @@ FAULTS = [
     (changed("1.5", "2024-01-31"), "line 3, column 'time': '2024-01-31' looks like a date"),
     (changed("1.5", "31JAN2024"), "looks like a date"),
     (changed("1.5", "31.01.2024"), "looks like a date"),
+    (changed("1.5", "5-Jan"), "looks like a date"),
+    (f"{HEADER}\na,45322,1,1,m\na,45400,1,1,m", "looks like a date saved as a number"),
+    (f"{HEADER}\na,20240131,1,1,m", "looks like a date saved as a number"),
+    (changed("a,4", ".,4"), "line 7, column 'id': '.' is how SAS and Stata write a missing id"),
+    *[
+        (changed("a,4", f"{id_},4"), f"'{id_}' has lost digits")
+        for id_ in ("1.23457E+11", "1.2345679E12", "1.23456789012346e+17")
+    ],
+    (changed("a,4", "a\u200b,4"), "line 7, column 'id': 'a\\u200b' and 'a' look the same"),
+    (
+        changed("b,0", "Zoe\u0308,0").replace("b,", "Zoë,"),
+        "'Zo\\xeb' and 'Zoe\\u0308' look the same",
+    ),
+    (VISITS + "Total,8.5,3.675,345,", "line 8, column 'id': 'Total' looks like a summary"),
+    (VISITS[:-1] + "\0" * 9, "holds a NUL character, so it is damaged"),
+    (changed("0.7", "ND"), "if it marks a missing one, give TableFile(..., missing=['ND'])"),
     (changed("1.5", "-1.5"), "line 3, column 'time': '-1.5' is negative"),
     (changed("1.5", "NA"), "line 3, column 'time': is missing, but 'y' is measured"),
     (changed("0.7", "-Inf"), "line 3, column 'y': '-Inf' is not a finite number"),
@@ -130,15 +149,40 @@ def test_a_row_without_time_or_measurement_gives_a_patient_without_visits():
     assert read(VISITS + "c,NA,NA,40,m")["ids"] == ["b", "a", "c"]
 
 
-@pytest.mark.parametrize("ids", [["7", "7.0"], ["Zoe\u0308", "Zoë"]])
-def test_one_id_in_two_spellings_is_not_split_silently(ids):
+def test_one_id_in_two_spellings_is_not_split_silently():
     with pytest.warns(InputWarning, match="are read as two patients"):
-        assert read("\n".join([HEADER, *(f"{id_},0,1,1,m" for id_ in ids)]))["ids"] == ids
+        assert read(f"{HEADER}\n7,0,1,1,m\n7.0,0,1,1,m")["ids"] == ["7", "7.0"]
 
 
-def test_a_row_of_totals_does_not_become_a_patient_silently():
-    with pytest.warns(InputWarning, match="'Total' is read as a patient"):
-        read(VISITS + "Total,8.5,3.675,345,m")
+def test_a_footnote_does_not_become_a_patient_silently():
+    with pytest.warns(InputWarning, match="if it is a note below the table"):
+        read(VISITS + "Source: the registry,,,,", load_model(without_covariates()))
+
+
+@pytest.mark.parametrize(
+    ("rows", "values"),
+    [
+        ('a,0,"1,234.5",1,m\na,1,"2,000",1,m', [1234.5, 2000]),
+        ('a,0,"-1,234,567",1,m', [-1234567]),
+        ("a;0;1.234,5;1;m\na;1;2.000;1;m", [1234.5, 2000]),
+        ("a;0;1\u202f234,5;1;m", [1234.5]),
+        ("a;0;1'234.5;1;m", [1234.5]),
+    ],
+)
+def test_thousands_are_read_where_the_column_shows_what_they_are(rows, values):
+    header = HEADER.replace(",", ";") if ";" in rows else HEADER
+    assert [value for *_, value in read(f"{header}\n{rows}")["y"]] == values
+
+
+def test_a_logical_covariate_from_r_is_zero_or_one():
+    assert read(VISITS.replace("50.5", "TRUE").replace("61", "FALSE"))["age"] == [[1], [0]]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("p.xlsx", "a workbook"), ("p.dta", "a Stata data")])
+def test_a_programs_own_format_is_named(name, kind):
+    Path(name).write_bytes(b"PK\x03\x04\x00\xff")
+    with pytest.raises(InputError, match=f"is {kind}.*save it as CSV or Parquet"):
+        read_patients(MODEL, name, 2.0)
 
 
 def test_levels_in_a_file_are_text():

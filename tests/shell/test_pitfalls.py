@@ -43,7 +43,7 @@ def by_quadrature(hazard, landmark, end, mean=0.0, variance=0.0):
     return 1 - survival(end) / survival(landmark)
 
 
-@pytest.mark.parametrize("size", [2, 21, 1000])
+@pytest.mark.parametrize("size", [2, 21, 1000, 5000])
 def test_a_risk_does_not_depend_on_who_else_is_in_the_batch(size):
     rng = np.random.default_rng(size)
     others = pd.DataFrame({"id": range(size - 1), "time": 1, "age": 70, "sex": "m"})
@@ -54,7 +54,9 @@ def test_a_risk_does_not_depend_on_who_else_is_in_the_batch(size):
         table = predict(VALUE_MODEL, batch, landmark=3, horizon=2)
         among = table.set_index("id").loc["b"]
         assert abs(among["risk"] - alone["risk"]) <= among["error"] + alone["error"]
-    assert table["risk"].tolist() == risks(VALUE_MODEL, batch).tolist()
+    # Only the largest batch is cut into parts for the workers to share.
+    for jobs in (1, 2):
+        assert table["risk"].tolist() == risks(VALUE_MODEL, batch, jobs=jobs).tolist()
 
 
 def test_rows_need_not_be_sorted():

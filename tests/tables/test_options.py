@@ -80,6 +80,12 @@ def test_columns_may_be_known_only_by_their_form():
     }
 
 
+@pytest.mark.parametrize(("last", "header"), [("", ["/a"]), ("2", ["/a", "", ""])])
+def test_columns_without_a_name_count_only_if_they_hold_something(last, header):
+    Path("d.csv").write_text(f"/a,,\n1,,\n1,,{last}\n")
+    assert read_table("d.csv", Layout([], more_numbers="/.*"), "draws").header == header
+
+
 @pytest.fixture
 def settings_of(capsys):
     app = typer.Typer()

@@ -131,3 +131,10 @@ def test_digits_that_a_spreadsheet_dropped_are_allowed_for():
     Path("r.csv").write_text("\n".join(["id,landmark,horizon,risk", *rows]))
     found = read_results(MODEL, ["r.csv"], np.array(["a"], object))
     assert 2 * found.rounding == pytest.approx([1e-9, 1e-9, 1e-10, 1e-14, 1e-9], rel=1e-9, abs=0)
+
+
+def test_a_file_that_the_shell_appends_to_keeps_what_it_held():
+    Path("log").write_text("old\n")
+    with open("log", "a") as log, opened_output(Path(f"/dev/fd/{log.fileno()}")) as stream:
+        stream.write("new\n")
+    assert Path("log").read_text() == "old\nnew\n"
