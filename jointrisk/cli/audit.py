@@ -1,15 +1,24 @@
 """jointrisk audit"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.running import Status
+from jointrisk.cli.running import say
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
+from jointrisk.cli.validate import (
+    IntendedUseFile,
+    ProtocolFile,
+    ReportFile,
+    ending,
+    filed,
+    refuse_without_report,
+)
 
-_STATUS = {"pass": Status.SUCCESS, "fail": Status.CHECK_FAILED, "inconclusive": Status.NOT_ACCURATE}
+if TYPE_CHECKING:
+    from jointrisk.validation.audit import Audit
 
 
 @table_options("results", "draws")
@@ -38,45 +47,77 @@ def audit(
             help="How many simulated risks each result averages, if it has no se; 0 if exact.",
         ),
     ] = None,
-    rtol: Annotated[float, Option(help="The relative tolerance.")] = 1e-6,
-    atol: Annotated[float, Option(help="The absolute tolerance, added to the relative.")] = 0.0,
+    rtol: Annotated[float | None, Option(help="The relative tolerance.  [default: 1e-6]")] = None,
+    atol: Annotated[
+        float | None,
+        Option(help="The absolute tolerance, added to the relative.  [default: 0]"),
+    ] = None,
     threshold: Annotated[
         list[float] | None,
         Option(metavar="RISK", help="Count the patients on its wrong side. May be repeated."),
     ] = None,
     margin: Annotated[
-        float, Option(help="Simulated risks pass when absolute errors beyond this are ruled out.")
-    ] = 0.01,
+        float | None,
+        Option(
+            help="Simulated risks pass when absolute errors beyond this are ruled out.  "
+            "[default: 0.01]",
+            show_default="0.01",
+        ),
+    ] = None,
     se_factor: Annotated[
-        float, Option(help="How many times too small the column se may be.")
-    ] = 2.5,
+        float | None,
+        Option(help="How many times too small the column se may be.  [default: 2.5]"),
+    ] = None,
     partial: Annotated[
         bool, Option("--partial", help="Accept that patients, events or horizons are left out.")
     ] = False,
     confirm: Annotated[
-        int, Option(metavar="ROWS", help="How many of the worst rows the reference recomputes.")
-    ] = 5,
+        int | None,
+        Option(
+            metavar="ROWS",
+            help="How many of the worst rows the reference recomputes.  [default: 5]",
+            show_default="5",
+        ),
+    ] = None,
     format_: Annotated[
         Literal["table", "json"], Option("--format", help="JSON keeps every row.")
     ] = "table",
+    report: ReportFile = None,
+    protocol: ProtocolFile = None,
+    intended_use: IntendedUseFile = None,
     tables: TableOptions = AS_SAVED,
 ) -> None:
     """Check another implementation's risks and, if they are wrong, name the mistake."""
-    found = jointrisk.audit(
-        model,
-        tables.of(patients),
-        [tables.of(path, "results") for path in results],
-        draws=tables.of(draws, "draws"),
-        sample_size=sample_size,
-        rtol=rtol,
-        atol=atol,
-        threshold=threshold or (),
-        margin=margin,
-        se_factor=se_factor,
-        partial=partial,
-        confirm=confirm,
+    inputs = model, tables.of(patients), [tables.of(path, "results") for path in results]
+    options = {
+        "rtol": rtol,
+        "atol": atol,
+        "threshold": threshold or None,
+        "margin": margin,
+        "se_factor": se_factor,
+        "partial": partial or None,
+        "confirm": confirm,
+        "sample_size": sample_size,
+        "draws": tables.of(draws, "draws"),
+    }
+    # Only what was typed can conflict with a protocol.
+    typed: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if not report:
+        refuse_without_report(protocol=protocol, intended_use=intended_use)
+        found = jointrisk.audit(*inputs, **typed)
+        _show(found, format_)
+        raise ending(found.verdict)
+    record = jointrisk.audit_report(
+        *inputs, report, protocol=protocol, intended_use=intended_use, **typed
     )
+    if record.verdicts.installation == "fail":
+        say("this installation failed its own checks, so the audit cannot be relied on")
+    if record.run.audit:
+        _show(record.run.audit, format_)
+    raise filed(report, record)
+
+
+def _show(found: "Audit", format_: str) -> None:
     from jointrisk.validation.audit import as_text
 
     print(found.to_json() if format_ == "json" else as_text(found))
-    raise Exit(_STATUS[found.verdict])

@@ -35,7 +35,7 @@ def as_table(validation: Validation) -> str:
     return "\n".join([*lines, "", *_summary(validation)])
 
 
-def _wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
+def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
     indent = first if rest is None else rest
     return wrap(
         printable(text),
@@ -46,6 +46,9 @@ def _wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
     )
 
 
+_wrapped = wrapped
+
+
 def _symbolic(results: Sequence[SymbolicResult]) -> Iterator[str]:
     yield "SYMBOLIC CHECKS"
     yield "A check passes when SymPy proves the statement and its wrong twin is refuted."
@@ -54,15 +57,15 @@ def _symbolic(results: Sequence[SymbolicResult]) -> Iterator[str]:
         yield from ("", group)
         for result in members:
             name = result.id.rpartition(".")[2]
-            yield from _wrapped(
+            yield from wrapped(
                 f"{name}: {result.statement}", f"{_MARKS[result.verdict]}  ", _DETAIL
             )
             if result.scope:
-                yield from _wrapped(f"shown for: {result.scope}", _DETAIL)
+                yield from wrapped(f"shown for: {result.scope}", _DETAIL)
             if result.verdict != "pass":
                 twin = f"twin ({result.twin})", result.twin_decision
                 for label, decision in (("statement", result.decision), twin):
-                    yield from _wrapped(f"{label} {decision.outcome}: {decision.evidence}", _DETAIL)
+                    yield from wrapped(f"{label} {decision.outcome}: {decision.evidence}", _DETAIL)
 
 
 def _row(mark: str, quantity: str, printed: str, value: str, *gaps: str) -> str:
@@ -72,8 +75,8 @@ def _row(mark: str, quantity: str, printed: str, value: str, *gaps: str) -> str:
 
 def _example(example: ExampleResult) -> Iterator[str]:
     ours = example.origin == "ours"
-    yield from _wrapped(f"{'OUR OWN EXAMPLE' if ours else 'SOURCE EXAMPLE'}: {example.title}")
-    yield from _wrapped(example.setting)
+    yield from wrapped(f"{'OUR OWN EXAMPLE' if ours else 'SOURCE EXAMPLE'}: {example.title}")
+    yield from wrapped(example.setting)
     yield ""
     gaps = ("numeric off", "mpmath off") if ours else ("numeric off",)
     yield _row("", "quantity", "" if ours else "printed", "exact (reference)", *gaps)
@@ -89,7 +92,7 @@ def _number(number: NumberResult) -> Iterator[str]:
     cells = number.quantity, printed.figure if printed else "", exact
     yield _row(_MARKS[number.verdict], *cells, *(f"{gap:.0e}" if gap else "0" for gap in gaps))
     for note in (*(printed.remarks if printed else ()), *number.problems):
-        yield from _wrapped(note, _DETAIL)
+        yield from wrapped(note, _DETAIL)
 
 
 def _summary(validation: Validation) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The verification report: its evidence, its record, and the page that a reviewer files."""
