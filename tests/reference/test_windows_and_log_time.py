@@ -58,6 +58,9 @@ SPLINES = {
     "a flat start": spline(clamped(0.5, last=3, degree=2), 2, [-2, -2, -1], "linear", "linear"),
     "steep at the end": spline([0.5, 0.5, 2, 3, 3], 1, [-2, -3, -5], "linear", "linear"),
     "not clamped": spline([0.1, 0.2, 0.4, 1, 3, 5, 9], 2, WAVY[:4], above="linear"),
+    "knots in proportion": spline(
+        [0.2925, 0.585, 1.17, 2.34, 4.68, 5, 6], 2, [-6.426259703388578, -2.644884878234599, -2, -1]
+    ),
     "steps": spline([0.5, 1, 3], 0, [-2, -1], "linear", "linear"),
     "linear ends": spline(clamped(0.5, 1, 2, last=3), 3, WAVY, "linear", "linear", "time"),
     "not clamped, in time": spline([-1, 0, 1, 2, 3, 4, 6], 2, WAVY[:4], "linear", "linear", "time"),
@@ -86,7 +89,7 @@ def log_baseline(description):
         return lambda x: level + slope * (x - end) * (rule == "linear")
 
     below = beyond(first, first, description["below"])
-    above = beyond(last - 1e-6, last, description["above"])
+    above = beyond(last - 1e-9, last, description["above"])
     return lambda t: (
         below(x) if (x := scale(t)) < first else above(x) if x >= last else on_piece(x, x)
     )
@@ -128,8 +131,9 @@ def test_the_baseline_at_time_zero_is_its_limit(name, value):
 def test_the_symbolic_hazard_in_log_time_is_the_same():
     description = SPLINES["from 1.49e-8"]
     formulas = derive(model_with(baseline=description), symbolic=True)
+    numbers = formulas.notation.parameters | formulas.notation.constants
     for time in (1e-9, 0.5, 2.5, 4.0):
-        value = formulas.baseline_hazard().subs(TIME, time).xreplace(formulas.notation.parameters)
+        value = formulas.baseline_hazard().subs(TIME, time).xreplace(numbers)
         assert float(value) == pytest.approx(float(mpmath.exp(log_baseline(description)(time))))
 
 

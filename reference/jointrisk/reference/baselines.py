@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple, assert_never
 
-from sympy import Expr, Interval, Poly, Rational, S, exp, log
+from sympy import Expr, Interval, Poly, Rational, S, exp
 
 from jointrisk.model import (
     Baseline,
@@ -55,7 +55,9 @@ def baseline_form(baseline: Baseline, notation: Notation, stratum: Stratum) -> B
             parameter("theta", f"baseline spline coefficient {j}", coefficient)
             for j, coefficient in enumerate(baseline.coefficients, start=1)
         ]
-        return (_in_time if baseline.scale == "time" else _in_log_time)(baseline, coefficients)
+        if baseline.scale == "time":
+            return _in_time(baseline, coefficients)
+        return _in_log_time(baseline, coefficients, notation)
     if isinstance(baseline, PiecewiseConstant):
         factors = tuple(
             Factor(parameter("lambda", f"baseline rate {piece}", rate, nonnegative=True))
@@ -101,19 +103,21 @@ def _in_time(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
     return BaselineForm((Factor(S.One),), exponent=exponent, domain=_domain(baseline))
 
 
-def _in_log_time(baseline: LogBSpline, coefficients: list[Expr]) -> BaselineForm:
+def _in_log_time(
+    baseline: LogBSpline, coefficients: list[Expr], notation: Notation
+) -> BaselineForm:
     times = [exact(knot) for knot in baseline.knot_vector]
-    spline = LogSpline(times, baseline.degree, coefficients)
+    spline = LogSpline(times, baseline.degree, coefficients, notation)
     first, last = spline.intervals[0], spline.intervals[-1]
 
-    def line(interval: int, end: Rational, rule: Extension | None) -> tuple[Expr, Expr]:
+    def line(interval: int, end: Expr, rule: Extension | None) -> tuple[Expr, Expr]:
         """Return the intercept and the slope in log t."""
-        slope = spline.slope(interval, log(end)) if rule == "linear" else S.Zero
-        return spline.value(interval, log(end)) - slope * log(end), slope
+        slope = spline.slope(interval, end) if rule == "linear" else S.Zero
+        return spline.value(interval, end) - slope * end, slope
 
-    level, power = line(first, times[first], baseline.below)
+    level, power = line(first, spline.knots[first], baseline.below)
     below = Factor(exp(level, evaluate=False) / (power + 1), power + 1)
-    level, power = line(last, times[last + 1], baseline.above)
+    level, power = line(last, spline.knots[last + 1], baseline.above)
     above = spline.value(last) if baseline.above == "polynomial" else level + power * LOG_TIME
     later = (
         Factor(S.One, bend=log_h0) if log_h0.has(LOG_TIME) else Factor(exp(log_h0, evaluate=False))

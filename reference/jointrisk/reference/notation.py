@@ -25,7 +25,7 @@ class Notation:
         self.parameters: dict[Symbol, Rational] = {}
         """The fitted value of each parameter's symbol; empty when numbers stand in their place."""
         self.constants: dict[Symbol, Expr] = {}
-        """The irrational weights in natural splines, too long to write out in every term."""
+        """Irrational numbers: the weights in natural splines, and the logs of knots."""
         effects = range(1, model.effect_count + 1)
         self.effects = tuple(self._symbol("b", f"random effect {i}", real=True) for i in effects)
         self.versus = tuple(self._symbol("v", f"b_{i} in a comparison", real=True) for i in effects)

@@ -96,10 +96,11 @@ class Patient:
         rate, since = compiled(piece.rate)(values), fraction(piece.start)
         # The rule for a power of t magnifies the radius of an irrational shape.
         with ctx.workprec(4 * ctx.prec):
-            shape = compiled(piece.shape)(values)
+            shape = compiled(piece.shape)(values if piece.shape.is_Rational else self.values())
         if not shape > 0:
             raise Imprecise
-        bend = None if piece.bend == 0 else compiled(piece.bend)({LOG_TIME: arb_poly([0, 1])})
+        variable = {LOG_TIME: arb_poly([0, 1])}
+        bend = None if piece.bend == 0 else compiled(piece.bend)({**values, **variable})
         return Segment(start, end, rate, shape, atoms, coefficients, event, since, bend)
 
     def prior(self) -> fmpq_mat:
