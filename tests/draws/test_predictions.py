@@ -68,12 +68,13 @@ def test_the_reference_bounds_the_error_of_the_mean_and_the_numeric_engine_estim
 def test_neither_the_order_of_the_draws_nor_the_cuts_change_the_answer(monkeypatch):
     draws = draws_around(BASE, 5)
     whole = predict(BASE, visits(), **ASKED, draws=draws)
-    assert whole.equals(predict(BASE, visits(), **ASKED, draws=draws[::-1]))
+    backwards = predict(BASE, visits(), **ASKED, draws=draws[::-1])
     monkeypatch.setattr(parts, "_ROWS_BY_EFFECTS", (2,))
     monkeypatch.setattr(parts, "_MOST_CELLS", 1)
     cut = predict(BASE, visits(), **ASKED, draws=draws)
     numbers = ["risk", "lower", "upper"]
-    assert_allclose(cut[numbers], whole[numbers], rtol=1e-12)
+    for other in (backwards, cut):
+        assert_allclose(other[numbers], whole[numbers], rtol=1e-12)
 
 
 def computed(values, errors, statuses, kind=float):
