@@ -40,7 +40,9 @@ def check_description(description: Any) -> None:
 def check_model(model: Model) -> None:
     """Raise ValueError for a model whose functions of time would take too long to prepare."""
     knots = sum(
-        len(getattr(basis, name, ())) for basis in model.bases.values() for name in ("knots", "breaks")
+        len(getattr(basis, name, ()))
+        for basis in model.bases.values()
+        for name in ("knots", "breaks")
     )
     _require_at_most("bases: have", knots, "knots and breaks in all", MAX_BASIS_KNOTS)
     widths = {"time": 1, **{name: basis.width for name, basis in model.bases.items()}}

@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
-import jointrisk
 from jointrisk.errors import InputError
 from jointrisk.model import ModelSource, load_model
 from jointrisk.tables import TableFile, TableSource
@@ -46,7 +46,8 @@ def code_sha256() -> str:
 
 
 def _package_files() -> Iterator[tuple[str, Path]]:
-    for folder in (Path(each).resolve() for each in jointrisk.__path__):
+    # In a clone, the package is spread over several folders.
+    for folder in (Path(each).resolve() for each in sys.modules["jointrisk"].__path__):
         for path in folder.rglob("*"):
             if path.is_file() and "__pycache__" not in path.relative_to(folder).parts:
                 yield path.relative_to(folder).as_posix(), path
