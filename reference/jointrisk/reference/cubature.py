@@ -72,6 +72,8 @@ class Cubature:
         # The weight left off the grid is found by subtraction, so it must not round away.
         needed = self._layout.reach**2 / math.log(4) + survivors.hazard_bits
         self._precision = math.ceil(needed / 32) * 32 + 32
+        # The sums lose less, and FLINT multiplies two limbs twice as fast as three.
+        self._sum_precision = min(self._precision, math.ceil((needed + 8) / 64) * 64)
         # A time rule to many digits is slow to make, so first see whether a short one would fit.
         self._check_work([bits // 4], work_limit)
         box = balls(axis.extent for axis in self._layout.axes)
@@ -98,6 +100,8 @@ class Cubature:
         """Return the sums for the weight and for each function, and bounds on their errors."""
         with ctx.workprec(self._precision):
             grid = Grid(self._layout)
+            errors = balls(e.scale * grid.error(e.tilts) for e in self._envelopes)
+        with ctx.workprec(self._sum_precision):
             counts = self._integrands.survivors.counts
             centre = self._integrands.survivors.peak.point + counts.tilt()
             shifted = [
@@ -113,7 +117,7 @@ class Cubature:
             ):
                 weights = surviving_weight(prior, sum(cumulants, hazard - at_centre))
                 totals += balls([weights.sum(), *(weights @ value for value in values)])
-            return totals, balls(e.scale * grid.error(e.tilts) for e in self._envelopes)
+            return totals, errors
 
     def averages(self) -> Balls:
         totals, errors = self.integrals()
