@@ -11,7 +11,6 @@ from jointrisk.checks import (
     count_up_to,
     number_between,
     one_of,
-    require_baseline,
     require_baseline_for,
 )
 from jointrisk.cohort import Cohort
@@ -41,9 +40,6 @@ class Setup:
         # No result depends on metadata, which may hold things that cannot be compared.
         model = self.model.model_copy(update={"metadata": immutabledict()})
         return _engine(model, self.engine_name, self.accuracy)
-
-    def require_baseline(self, start: float, end: float, beyond: float = 0.0) -> None:
-        require_baseline(self.model, start, end, beyond, self.source)
 
     def require_baseline_for(self, cohort: Cohort, beyond: float, *, from_zero: bool) -> None:
         require_baseline_for(self.model, cohort, beyond, from_zero=from_zero, source=self.source)

@@ -1,6 +1,6 @@
 """Covariates, markers, associations and events."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -15,12 +15,6 @@ from jointrisk.model.fields import (
     require_distinct,
 )
 from jointrisk.model.strata import AnyBaseline, as_level
-
-if TYPE_CHECKING:
-    # An engine without strata takes this for a `Baseline`; `jointrisk.strata` sees to that.
-    EventBaseline = Any
-else:
-    EventBaseline = AnyBaseline
 
 
 class NumberCovariate(Part):
@@ -103,6 +97,6 @@ class Event(Part):
     """h(t | b) = h0(t) exp(coefficients·covariates + the associations)."""
 
     name: Name
-    baseline: EventBaseline
+    baseline: AnyBaseline
     coefficients: Named[Many[Number]] = Field(default_factory=dict)
     associations: Many[Association]

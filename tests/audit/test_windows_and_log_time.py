@@ -1,4 +1,4 @@
-"""The mistakes are worked out rightly for windows, linear ends and log time."""
+"""The mistakes are worked out rightly for windows, strata, linear ends and log time."""
 
 from copy import deepcopy
 
@@ -64,6 +64,15 @@ def test_measurements_in_steps_are_taken_over_the_window(kind):
     expected = [-np.expm1(-quad(hazard, 3, end, points=[3.5])[0]) for end in (3.7, 6)]
     found = MISTAKES["last_value_carried_forward"].variants[-1].risks(question)[0, 0]
     np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_a_stratified_model_is_audited():
+    model, window = STRATIFIED["strata_mixed"], {"landmark": 3, "horizon": [1, 3]}
+    right = jointrisk.predict(model, TABLE, **window)
+    assert jointrisk.audit(model, TABLE, right, confirm=1).verdict == "pass"
+    wrong = jointrisk.plug_in_risk(model, TABLE, at="mode", given="survival", **window)
+    audit = jointrisk.audit(model, TABLE, wrong.rename(columns={"plug_in_risk": "risk"}), confirm=1)
+    assert (audit.verdict, names(audit)[0]) == ("fail", "plug_in_mode")
 
 
 def test_an_undivided_window_is_named():

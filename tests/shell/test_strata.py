@@ -99,7 +99,7 @@ def test_the_reference_finds_the_strata_that_the_plumbing_does():
 
 
 def test_the_numeric_engine_alone_gives_no_answer():
-    with pytest.raises((AssertionError, TypeError)):
+    with pytest.raises(TypeError, match="by_stratum"):
         NumericEngine(MODEL).risk(read_patients(MODEL, PATIENTS, 2.0), np.array([1.0]), None)
 
 

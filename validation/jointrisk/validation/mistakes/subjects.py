@@ -15,7 +15,7 @@ from scipy.special import xlogy
 
 from jointrisk.cohort import Cohort, Floats
 from jointrisk.engine import Engine
-from jointrisk.model import Association, Baseline, Constant, Event, LogBSpline, Model, Weibull
+from jointrisk.model import AnyBaseline, Association, Constant, Event, LogBSpline, Model, Weibull
 from jointrisk.numeric import NumericEngine
 from jointrisk.tables.patients import NO_VISITS
 from jointrisk.validation.mistakes.counts import Counts, counts_of
@@ -124,7 +124,7 @@ def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subjec
     ]
 
 
-def _power_at_zero(baseline: Baseline) -> float:
+def _power_at_zero(baseline: AnyBaseline) -> float:
     if isinstance(baseline, LogBSpline) and (baseline.scale, baseline.below) == (
         "log_time",
         "linear",
