@@ -24,20 +24,22 @@ class Header(NamedTuple):
 
 def find_header(path: str, top: Sequence[str], file: TableFile, layout: Layout) -> Header:
     """Return the first line, and its delimiter, that names the most of the columns wanted."""
-
-    def columns_named(header: Header) -> int:
-        return sum(map(bool, layout.matches(header.names, file).values()))
-
-    choices = [
+    choices = (
         Header(at + 1, mark, _split(line, mark))
         for at, line in enumerate(top)
         if line.strip()
         for mark in [each for each in DELIMITERS if each in line] or DELIMITERS[:1]
-    ]
-    if not choices:
+    )
+    best, most = None, -1
+    for choice in choices:
+        found = list(map(bool, layout.matches(choice.names, file).values()))
+        if sum(found) > most:
+            best, most = choice, sum(found)
+        if all(found) and not layout.more_numbers:
+            break
+    if best is None:
         raise InputError(f"{path}: is empty")
-    best = max(choices, key=columns_named)
-    if not columns_named(best):
+    if not most:
         needed = [name for name in layout.names if name not in layout.optional] or layout.names
         wanted = ", ".join(repr(file.own_names(name)[0]) for name in needed[:12])
         raise InputError(

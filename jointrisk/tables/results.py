@@ -57,7 +57,12 @@ def read_results(model: Model, sources: Sequence[TableSource], ids: NDArray[np.o
 
 def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     codes, ids = table.ids()
-    plain = _unguarded(table, codes, ids.tolist(), set(known))
+    as_typed = set(known)
+    # A spreadsheet takes +5 for a number, and saves it as 5.
+    plain = [
+        f"+{id_}" if id_ not in as_typed and f"+{id_}" in as_typed else id_
+        for id_ in _unguarded(table, codes, ids.tolist(), as_typed)
+    ]
     patient = table.positions_among(codes, plain, known, "the patient table")[codes]
     event = _events(model, table) if "event" in table.columns else np.zeros_like(patient)
     landmark, horizon = (_times(table, column) for column in ("landmark", "horizon"))

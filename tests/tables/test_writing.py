@@ -119,6 +119,12 @@ def test_guarded_ids_come_back_to_their_own_patients(quote):
     assert found.patient.tolist() == list(range(len(IDS)))
 
 
+def test_an_id_that_lost_its_plus_sign_comes_back():
+    Path("r.csv").write_text("id,landmark,horizon,risk\n5,3,2,0.5\n6,3,2,0.5")
+    found = read_results(MODEL, ["r.csv"], np.array(["+6", "6", "+5"], object))
+    assert found.patient.tolist() == [2, 1]
+
+
 def test_an_id_that_may_be_either_of_two_patients_is_refused():
     Path("r.csv").write_text("id,landmark,horizon,risk\n'=1+1,3,2,0.5")
     with pytest.raises(InputError, match="with or without the first quote"):
