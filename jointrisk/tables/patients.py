@@ -48,6 +48,7 @@ def read_patients(model: Model, source: TableSource, landmark: float | str) -> C
         table.refuse(measured & untimed, "time", f"is missing, but {marker.name!r} is measured")
         rows = (measured & by_landmark).nonzero()[0]
         visits[marker.name] = _sorted(Visits(patient[rows], time[rows], value[rows]))
+        table.release(marker.name)
     return Cohort(ids, landmarks, covariates, visits)
 
 
@@ -151,6 +152,8 @@ def _baseline(
             covariates[name] = (level[:, None] == np.arange(1, len(kind.levels))).astype(np.float64)
         else:
             covariates[name] = one_each(name, table.complete_numbers(name, logical=True))[:, None]
+        if name != landmark:
+            table.release(name)
     if not isinstance(landmark, str):
         return np.full(len(first_row), landmark, dtype=np.float64), covariates
     landmarks = table.complete_numbers(landmark)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning, suggestion
-from jointrisk.tables.cells import Cells, fits, is_text, pc, spelt
+from jointrisk.tables.cells import Cells, fits, is_text, pa, pc, spelt
 from jointrisk.tables.labels import (
     as_seen,
     coded,
@@ -34,6 +34,7 @@ from jointrisk.tables.source import TableFile
 __all__ = ["IS_MISSING", "MISSING", "Table", "spelt"]
 
 IS_MISSING = "is missing; every row needs a value here"
+_MANY_ROWS = 500_000
 _INFINITE = "{} is not a finite number"
 
 
@@ -48,7 +49,7 @@ class Table:
     """Every column's name, the ignored ones too."""
     positions: Mapping[str, int]
     """Where each of the columns is in the header."""
-    cells: Mapping[str, Cells]
+    cells: dict[str, Cells]
     place: Callable[[int], str]
     """Says where a row is, in the user's terms: "line 7" of a file, "row 5" of a frame."""
     decimal: str = "."
@@ -140,6 +141,12 @@ class Table:
                 self.fail((codes == code).argmax(), column, _level_fault(label, levels, found))
             positions += found
         return np.array(positions, dtype=np.intp)[codes]
+
+    def release(self, column: str) -> None:
+        """Give back the memory of a long column that will not be read or quoted again."""
+        if len(self.cells[column]) > _MANY_ROWS:
+            del self.cells[column]
+            pa.default_memory_pool().release_unused()
 
     def _values(self, column: str, logical: bool) -> Floats:
         cells = self.cells[column]

@@ -71,6 +71,7 @@ def cohort():
 )
 def test_a_long_file_is_read_to_the_last_bit(cohort, form, monkeypatch):
     monkeypatch.setattr("jointrisk.tables.numerals._ROWS_AT_ONCE", 7_000)
+    monkeypatch.setattr("jointrisk.tables.table._MANY_ROWS", 7_000)
     cohort.to_csv("p.csv", **form)
     assert os.path.getsize("p.csv") > delimited.BLOCK
     ids = list(dict.fromkeys(cohort["id"]))
