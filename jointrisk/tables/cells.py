@@ -70,4 +70,5 @@ def spelt(cell: object) -> str:
     """Return a frame's cell as text: a whole number without a decimal point, NaN as nothing."""
     if isinstance(cell, float | np.floating):
         return "" if cell != cell else str(cell + 0.0).removesuffix(".0")
-    return str(cell).strip()
+    # pandas.read_sas gives text as bytes.
+    return (cell.decode() if isinstance(cell, bytes) else str(cell)).strip()

@@ -13,14 +13,18 @@ from jointrisk.tables.table import Table
 
 
 def read_frame(frame: pd.DataFrame, file: TableFile, layout: Layout, source: str) -> Table:
-    header = [str(name).strip() for name in np.asarray(frame.columns.array)]
+    index = frame.index
+    if in_index := [name for name in index.names if name is not None and name not in frame]:
+        wanted = layout.matches(list(map(str, in_index)), file).values()
+        frame = frame.reset_index([in_index[at] for found in wanted for at in found])
+    header = [str(name).strip() for name in np.asarray(frame.columns.values)]
     positions = layout.positions(header, file, source)
     cells = _columns(frame, positions, source)
     # A spreadsheet's empty rows arrive as rows of NaN; one column tells whether to look for them.
     if has_gaps(next(iter(cells.values()), np.empty(0))):
-        frame = frame[frame.notna().any(axis="columns").to_numpy()]
-        cells = _columns(frame, positions, source)
-    if not len(index := frame.index):
+        filled = frame.notna().any(axis="columns").to_numpy()
+        cells, index = _columns(frame[filled], positions, source), index[filled]
+    if not len(index):
         raise InputError(f"{source}: has no rows")
     return Table(source, file, layout, header, positions, cells, lambda row: f"row {index[row]}")
 

@@ -37,7 +37,9 @@ class TableFile:
         if not isinstance(self.source, pd.DataFrame | str | os.PathLike):
             kind = type(self.source).__name__
             raise OptionError("source", f"is a {kind}; give a data frame or a path")
-        if not isinstance(self.columns, Mapping) or not all(map(_is_names, self.columns.values())):
+        if not isinstance(self.columns, Mapping) or not all(
+            map(_is_names, [*self.columns, *self.columns.values()])
+        ):
             raise OptionError("columns", "should map names to names, as in {'id': 'PATID'}")
         if self.decimal not in (None, *MARK_NAMES):
             raise OptionError("decimal", f"should be '.' or ',', not {self.decimal!r:.60}")

@@ -34,6 +34,15 @@ def test_numbers_as_ids_become_text(dtype):
     assert read(visits(id=pd.Series(10 + ONE_THEN_ZERO).astype(dtype)))["ids"] == ["11", "10"]
 
 
+def test_ids_may_be_in_the_index_or_be_bytes():
+    assert (
+        read(visits().set_index("id")) == read(visits().set_index(["id", "time"])) == read(visits())
+    )
+    assert read(visits().set_index("id", drop=False)) == read(visits())
+    assert read(visits().reindex([0, 1, 99, 2, 3, 4, 5]).rename_axis("row")) == read(visits())
+    assert read(visits(id=[b"b"] * 2 + [b"a"] * 4)) == read(visits())
+
+
 def test_one_number_is_one_id_however_it_is_stored():
     assert read(visits(id=pd.Series([1, 1.0, 2, "2", 2.0, 2], dtype=object)))["ids"] == ["1", "2"]
 
@@ -52,6 +61,7 @@ def test_a_number_that_fits_two_levels_is_refused():
     ("frame", "message"),
     [
         (visits().iloc[:0], "patients: has no rows"),
+        (pd.concat({"x": visits()}, axis=1), "no column 'id' among \"('x', 'id')\""),
         (visits().to_dict(), "patients: is a dict; give a data frame or a path"),
         (pd.concat([visits(), visits()[["y"]]], axis=1), "column 'y' is repeated"),
         (visits(time=pd.Timestamp("2024-01-31")), "column 'time': holds dates"),
