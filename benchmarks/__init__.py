@@ -1,0 +1,1 @@
+"""Times jointrisk beside its peers. From a clone: python -m benchmarks --help"""
