@@ -1,5 +1,6 @@
 """Audits against the mean over the parameters' draws, and of stratified models."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import jointrisk
 from jointrisk.validation.audit import Audit, as_text, judge, running
-from tests.audit.implementation import each_patient, normal_points
+from tests.audit.implementation import WRONG, each_patient, normal_points, results
 from tests.audit.support import FEW, PBC, WEIBULL, audited, failed, names, right
 from tests.draws.support import draws_around, each_description, few_draws, some_parameters
 
@@ -91,6 +92,12 @@ def test_a_mistake_made_under_every_draw_is_named():
     audit = jointrisk.audit(WEIBULL, patients, results, draws=DRAWS, sample_size=0, confirm=1)
     assert (audit.verdict, names(audit)) == ("fail", ["landmark_update_wrong_hazard"])
     assert any("approximately" in note for note in audit.notes)
+
+
+def test_a_median_that_sticky_noise_could_excuse_is_a_lead_and_no_failure():
+    audit = audited(results(WRONG["median_risk"], WEIBULL, FEW), sample_size=100)
+    assert (audit.verdict, names(audit)) == ("inconclusive", [])
+    assert re.match("As a lead, .*median_risk", audit.notes[0])
 
 
 def test_fixed_parameters_in_the_place_of_draws_are_named():

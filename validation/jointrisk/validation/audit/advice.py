@@ -63,6 +63,14 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
         yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
 
 
+def on_leads(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
+    if best := " or ".join(each.name for each in diagnoses if each.rank == 1):
+        yield (
+            f"As a lead, {best} would explain the differences, which are too large for independent "
+            "simulations. If these were independent, audit again with --se-factor 1."
+        )
+
+
 def on_parameters(draws: Draws | None) -> Iterator[str]:
     if draws and draws.undrawn:
         yield f"In {draws.source}, {draws.caveat}."

@@ -100,6 +100,11 @@ def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
         diagnoses, decoy = diagnose(Sample.of(asked, found))
         notes = advice.on_discrepancy(asked, found, diagnoses, decoy)
         return replace(audit, diagnoses=diagnoses, notes=(*audit.notes, *notes))
+    if audit.criteria.sample_size and audit.verdict == "inconclusive":
+        # The allowance for sticky samplers would hide even a median in the place of the mean.
+        strict = replace(found, criteria=replace(audit.criteria, se_factor=1.0))
+        leads = diagnose(Sample.of(asked, strict))[0] if strict.discrepant else ()
+        audit = replace(audit, notes=(*audit.notes, *advice.on_leads(leads)))
     if audit.criteria.sample_size_assumed:
         audit = replace(audit, notes=(*audit.notes, advice.ON_SAMPLE_SIZE))
     if audit.criteria.monte_carlo and found.not_ruled_out.max() > audit.criteria.margin:
