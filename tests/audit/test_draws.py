@@ -95,7 +95,7 @@ def test_a_mistake_made_under_every_draw_is_named():
 
 
 def test_a_median_that_sticky_noise_could_excuse_is_a_lead_and_no_failure():
-    audit = audited(results(WRONG["median_risk"], WEIBULL, FEW), sample_size=100)
+    audit = audited(results(WRONG["median_risk"], WEIBULL, FEW), sample_size=250)
     assert (audit.verdict, names(audit)) == ("inconclusive", [])
     assert re.match("As a lead, .*median_risk", audit.notes[0])
 
