@@ -10,7 +10,7 @@ import jointrisk
 from jointrisk.numeric import NumericEngine
 from jointrisk.validation.audit import Audit, as_text, confirming, judge, running, screening
 from tests.audit.support import FEW, WEIBULL, audited, failed, right
-from tests.shell.support import CASES
+from tests.shell.support import CASES, described, spline_baseline, visits
 
 
 @pytest.fixture(autouse=True)
@@ -186,3 +186,14 @@ def test_percentages_and_rounded_landmarks_are_pointed_out():
     assert "percentages" in audited(right().eval("risk = risk * 100")).notes[-1]
     table = jointrisk.predict(WEIBULL, FEW, landmark=2.102669404517454, horizon=1)
     assert "just before the visit" in audited(table.round({"landmark": 8})).notes[-1]
+
+
+def test_patients_may_have_their_own_horizons_to_the_end_of_the_baseline():
+    model = described(events__0__baseline=spline_baseline(0, 6))
+    tables = [
+        jointrisk.predict(model, visits().query("id == @id_"), landmark=landmark, horizon=horizons)
+        for id_, landmark, horizons in (("a", 1, [0.5, 5]), ("b", 4, [1, 2]))
+    ]
+    audit = jointrisk.audit(model, visits(), pd.concat(tables), rtol=1e-10, confirm=4)
+    assert audit.verdict == "pass"
+    assert all(abs(row.numeric.value - row.risk) < 1e-12 for row in audit.rows)

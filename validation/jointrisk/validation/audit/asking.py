@@ -1,6 +1,7 @@
 """The questions that the rows answer, put to the engines."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -21,6 +22,7 @@ from jointrisk.validation.mistakes import Question
 from jointrisk.validation.mistakes.question import at_landmarks
 
 UNKNOWN = Value(0.5, 0.5)
+_POOLED_RISKS = 128
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,14 @@ class Asked:
     ) -> tuple[list[Value], Floats]:
         """Answer the rows of these cases in turn, and give each one's SD over the draws.
 
-        `accuracy` is that of the engines that `build` makes. Each set of horizons takes one call.
+        `accuracy` is that of the engines that `build` makes. Without draws, these must reach any
+        case's landmark plus any other's horizon.
         """
         alike = defaultdict(list)
         for rows in cases:
             alike[tuple(sorted(set(self.results.horizon[rows].tolist())))].append(rows)
         found: dict[int, tuple[Value, float]] = {}
-        for horizons, members in alike.items():
+        for horizons, members in alike.items() if self.draws else _pooled(alike):
             first = self.results[np.array([rows[0] for rows in members])]
             cohort = at_landmarks(self.everyone, first.patient, first.landmark)
             risks, sd = self._risks(build, accuracy, cohort, np.array(horizons))
@@ -87,6 +90,22 @@ class Asked:
         summarise = partial(summarised, accuracy=accuracy, places=draws.places, level=0.5)
         found = draws_in_parts(build, draws.models, cohort, horizons, summarise, rows, IN_PROCESS)
         return found.mean, found.sd
+
+
+def _pooled(
+    alike: Mapping[tuple[float, ...], list[Indices]],
+) -> Iterator[tuple[tuple[float, ...], list[Indices]]]:
+    """Join small sets of cases: a few needless risks cost less than a call for each set."""
+    horizons: set[float] = set()
+    members: list[Indices] = []
+    for own, cases in sorted(alike.items(), key=lambda item: item[0][-1]):
+        if members and len(horizons.union(own)) * (len(members) + len(cases)) > _POOLED_RISKS:
+            yield tuple(sorted(horizons)), members
+            horizons, members = set(), []
+        horizons.update(own)
+        members += cases
+    if members:
+        yield tuple(sorted(horizons)), members
 
 
 def _values(risks: NDArray[Any], errors: NDArray[Any]) -> list[Value]:

@@ -16,6 +16,7 @@ from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Criteria, Row, Value
 from jointrisk.validation.audit.spread import Noise, noise_of, spreads
+from jointrisk.validation.mistakes.rewriting import with_endless_baselines
 
 USUAL_SAMPLE_SIZE = 200
 """The default of JM, JMbayes2 and rstanarm."""
@@ -65,7 +66,7 @@ def _rtol(model: Model, criteria: Criteria) -> float:
 
 
 def _numeric(rtol: float, model: Model) -> Engine:
-    return by_stratum(model, partial(NumericEngine, rtol=rtol))
+    return by_stratum(with_endless_baselines(model), partial(NumericEngine, rtol=rtol))
 
 
 def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:
