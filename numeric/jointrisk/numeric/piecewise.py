@@ -29,6 +29,8 @@ def exact_log(number: float) -> Fraction:
 
 
 def add(left: Powers, right: Powers) -> Powers:
+    if not left or not right:
+        return left or right
     return tuple(a + b for a, b in zip_longest(left, right, fillvalue=ZERO))
 
 
@@ -111,4 +113,11 @@ class Piecewise:
 
 
 def common_starts(functions: Iterable[Piecewise]) -> tuple[Fraction, ...]:
-    return tuple(sorted({ZERO}.union(*(function.starts for function in functions))))
+    # Hashing and sorting fractions is slow, and the columns of a basis have the same starts.
+    starts: tuple[Fraction, ...] = (ZERO,)
+    for function in functions:
+        if len(starts) == 1:
+            starts = function.starts
+        elif len(function.starts) > 1 and function.starts != starts:
+            starts = tuple(sorted({*starts, *function.starts}))
+    return starts

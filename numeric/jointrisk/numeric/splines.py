@@ -44,7 +44,8 @@ class Splines:
         for first, polynomials in self._spans:
             total: Powers = ()
             for index, polynomial in enumerate(polynomials, first):
-                total = add(total, multiply(polynomial, (coefficients[index],)))
+                if coefficients[index]:
+                    total = add(total, multiply(polynomial, (coefficients[index],)))
             inside.append(total)
         return [inside[0], *inside, shifted(inside[-1], self._breaks[-1] - self._breaks[-2])]
 

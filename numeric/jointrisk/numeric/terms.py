@@ -39,11 +39,11 @@ def collected(terms: Iterable[tuple[Role, Piecewise]]) -> Terms:
 
 
 def _time_part(model: Model, column: Column) -> Piecewise:
-    factors = (
+    factors = [
         Piecewise.polynomial(ZERO, ONE) if name == "time" else basis_columns(model.bases[name])[i]
         for name, i in column.time
-    )
-    return reduce(mul, factors, Piecewise.polynomial(ONE))
+    ]
+    return reduce(mul, factors or [Piecewise.polynomial(ONE)])
 
 
 def _weighted(variants: Variants, of: _Coefficients) -> Iterator[tuple[Column, Parameter]]:
