@@ -6,7 +6,16 @@ suppressMessages(for (name in c("survival", "nlme", "splines", arguments[2])) {
 })
 set.seed(1)
 
+# The data and models of docs/r-packages.md.
+pbc <- with(pbcseq, data.frame(
+  id, time = day / 365.25, log_bili = log(bili), albumin, age, sex, years = futime / 365.25,
+  death = as.integer(status == 2)
+))
+pbc_cox <- function() coxph(Surv(years, death) ~ age + sex, pbc[!duplicated(pbc$id), ], x = TRUE)
+pbc_line <- function() lme(log_bili ~ time, pbc, ~ time | id)
+
 jm_fits <- function() {
+  slope <- list(fixed = ~1, indFixed = 2, random = ~1, indRandom = 2)
   quick <- function(...) jointModel(..., iter.EM = 3, GHk = 3)
   line <- function(random = ~ year | id) lme(log(serBilir) ~ drug * year, pbc2, random)
   cox <- function(right = ~drug, data = pbc2.id) {
@@ -20,7 +29,18 @@ jm_fits <- function() {
     lme(log(serBilir) ~ ns(year, 2), pbc2, list(id = pdDiag(~ ns(year, 2))))
   }
   alist(
-    jm_intercept = quick(
+    pbc_jm_weibull = jointModel(
+      pbc_line(), pbc_cox(), "time", parameterization = "both", derivForm = slope
+    ),
+    pbc_jm_piecewise = jointModel(
+      pbc_line(), pbc_cox(), "time", "slope", method = "piecewise-PH-aGH", derivForm = slope
+    ),
+    pbc_jm_spline = jointModel(
+      lme(log_bili ~ ns(time, 2), pbc, ~ ns(time, 2) | id), pbc_cox(), "time",
+      method = "spline-PH-aGH"
+    ),
+    jm_intercept = quick(line(~ 1 | id), cox(), "year"),
+    jm_survreg = quick(
       line(~ 1 | id), survreg(Surv(years, status2) ~ drug, pbc2.id, x = TRUE), "year"
     ),
     jm_interaction = quick(
@@ -63,6 +83,16 @@ jm_fits <- function() {
         interFact = list(value = ~1, data = pbc2.id)
       )
     },
+    jm_needs_data = quick(line(), cox(~ ns(age, 2) + sex), "year"),
+    jm_days = {
+      pbc2$day <- round(pbc2$year * 365.25)
+      pbc2$serBilir[seq(3, 1900, 50)[duplicated(pbc2$id)[seq(3, 1900, 50)]]] <- NA
+      quick(
+        lme(log(serBilir) ~ ns(day, 2) + I((age / 50)^2), pbc2, ~ 1 | id, na.action = na.omit),
+        coxph(Surv(years * 365.25 + 1, status2) ~ sex, pbc2.id, x = TRUE), "day",
+        method = "piecewise-PH-aGH"
+      )
+    },
     jm_no_covariates = quick(line(), cox(~1), "year", method = "spline-PH-aGH", lng.in.kn = 1),
     jm_wrong_derivative = second(line(), list(
       fixed = ~1, indFixed = 3, random = ~1, indRandom = 2
@@ -84,8 +114,19 @@ jmbayes2_fits <- function() {
     event <- do.call(coxph, list(update(Surv(Time, death) ~ 1, right), aids.id))
     quick(event, lme(sqrt(CD4) ~ obstime * drug, aids, ~ obstime | patient), time = "obstime", ...)
   }
+  full <- function(markers, ...) {
+    jm(pbc_cox(), markers, "time", ..., data_Surv = pbc[!duplicated(pbc$id), ], n_chains = 2L,
+       n_iter = 1500L, n_burnin = 500L, cores = 1L)
+  }
   forms <- function(form, marker = line()) quick(cox(), marker, functional_forms = form)
   alist(
+    pbc_jmbayes2_area = full(pbc_line(), functional_forms = ~ area(log_bili)),
+    pbc_jmbayes2_two_markers = full(list(pbc_line(), lme(albumin ~ time, pbc, ~ time | id))),
+    pbc_jmbayes2_spline = full(
+      lme(log_bili ~ ns(time, 3) * sex, pbc, ~ ns(time, 3) | id, control = lmeControl(opt = "optim")),
+      functional_forms = ~ value(log_bili) + slope(log_bili)
+    ),
+    pbc_jmbayes2_fixed_spline = full(lme(log_bili ~ ns(time, 3), pbc, ~ time | id)),
     jmbayes2_quadratic = quick(
       cox(), lme(log(serBilir) ~ year * sex + I(year^2) + age, pbc2, ~ year | id)
     ),
@@ -137,6 +178,18 @@ jmbayes2_fits <- function() {
         functional_forms = ~ slope(log(serBilir)) + value(log(serBilir)) * drug
       )
     },
+    jmbayes2_interval = {
+      pbc2.id$to <- ifelse(pbc2.id$status2 == 1, pbc2.id$years + 0.5, NA)
+      pbc2$id <- paste0("p", pbc2$id)
+      pbc2.id$id <- paste0("p", pbc2.id$id)
+      quick(
+        do.call(survreg, list(Surv(years, to, type = "interval2") ~ drug + albumin, pbc2.id)),
+        lme(albumin ~ year, pbc2, ~ year | id)
+      )
+    },
+    jmbayes2_delayed_entry = quick(
+      coxph(Surv(years / 10, years, status2) ~ drug, data = pbc2.id), line()
+    ),
     jmbayes2_log_time = quick(cox(), lme(log(serBilir) ~ log1p(year), pbc2, ~ log1p(year) | id)),
     jmbayes2_backward_short = forms(~ slope(log(serBilir), direction = "back"), curve()),
     jmbayes2_squared = forms(~ poly2(value(log(serBilir))))
@@ -149,6 +202,10 @@ rstanarm_fits <- function() {
             refresh = 0, max_treedepth = 6)
   }
   alist(
+    pbc_stan_jm = stan_jm(
+      log_bili ~ time + (time | id), pbc, Surv(years, death) ~ age + sex, pbc[!duplicated(pbc$id), ],
+      "time", chains = 1, iter = 400, seed = 1, refresh = 0, max_treedepth = 7
+    ),
     stan_value = quick(logBili ~ year + (1 | id)),
     stan_weibull_slope = quick(
       logBili ~ year + (year | id), assoc = c("etavalue", "etaslope"), basehaz = "weibull"
@@ -161,6 +218,17 @@ rstanarm_fits <- function() {
       quick(
         list(logBili ~ ns(year, 2) + (year | id), high ~ sex + year + (1 | id)), long = pbcLong,
         family = list(gaussian, binomial), assoc = list("etaauc", "etavalue"), scale_assoc = c(2, 3)
+      )
+    },
+    stan_untidy = {
+      pbcLong$id <- paste("p", pbcLong$id)
+      pbcSurv$id <- paste("p", pbcSurv$id)
+      pbcLong$logBili[c(4, 30)] <- NA
+      pbcSurv$band <- cut(pbcSurv$age, c(0, 45, 55, 99), ordered_result = TRUE)
+      stan_jm(
+        logBili ~ year + (1 | id), pbcLong[sample(nrow(pbcLong)), ],
+        Surv(futimeYears, death) ~ band + age, pbcSurv[sample(nrow(pbcSurv)), ], "year",
+        chains = 1, iter = 60, seed = 1, refresh = 0, max_treedepth = 6
       )
     },
     stan_piecewise = quick(

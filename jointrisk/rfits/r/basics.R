@@ -38,7 +38,9 @@ json <- function(value) {
     paste0(ends[1], paste(parts, collapse = ","), ends[2])
   }
   if (is.list(value)) {
-    if (is.null(names(value))) return(joined(vapply(value, json, "")))
+    if (is.null(names(value))) {
+      return(joined(vapply(value, json, "")))
+    }
     value <- Filter(Negate(is.null), as.list(value))
     pairs <- sprintf("%s:%s", json_text(as.character(names(value))), vapply(value, json, ""))
     return(joined(pairs, c("{", "}")))

@@ -25,7 +25,11 @@ fitted_cohort <- function(fitted, columns, patients) {
   visits <- lapply(fitted$markers, function(marker) {
     visits_of(marker, fitted$time, marker$fixed$data, match(marker$fixed$patient, patients))
   })
-  list(subjects = columns$subjects[patients, , drop = FALSE], visits = visits, ids = fitted$ids[patients])
+  list(
+    subjects = columns$subjects[patients, , drop = FALSE],
+    visits = visits,
+    ids = fitted$ids[patients]
+  )
 }
 
 # The fit's first patients who are at risk at the landmark and have every marker by then.
@@ -35,18 +39,30 @@ patients_at_risk <- function(fitted, columns, landmark, count) {
   })
   at_risk <- which(fitted$follow_up > landmark & rowSums(is.na(columns$subjects)) == 0)
   chosen <- head(Reduce(intersect, measured, at_risk), count)
-  if (!length(chosen)) refuse("has no patient who is measured by the landmark and at risk after it")
+  if (!length(chosen)) {
+    refuse("has no patient who is measured by the landmark and at risk after it")
+  }
   chosen
 }
 
 # Python writes the patient's number, the time and the inputs in order, with levels as numbers.
 given_cohort <- function(fitted, columns, path) {
   table <- read.csv(path, colClasses = "numeric")
-  data <- Map(function(values, cells) if (length(values)) values[cells] else cells,
-              input_values(fitted, columns), table[-(1:2)])
+  data <- Map(
+    function(values, cells) if (length(values)) values[cells] else cells,
+    input_values(fitted, columns),
+    table[-(1:2)]
+  )
   data <- list2DF(c(data, setNames(table[2], fitted$time)))
-  subjects <- data[match(seq_len(max(table[[1]])), table[[1]]), names(columns$subjects), drop = FALSE]
-  list(subjects = subjects, visits = lapply(fitted$markers, visits_of, fitted$time, data, table[[1]]))
+  subjects <- data[
+    match(seq_len(max(table[[1]])), table[[1]]),
+    names(columns$subjects),
+    drop = FALSE
+  ]
+  list(
+    subjects = subjects,
+    visits = lapply(fitted$markers, visits_of, fitted$time, data, table[[1]])
+  )
 }
 
 up_to <- function(cohort, time, landmark) {
@@ -60,15 +76,26 @@ measurements_of <- function(marker, visits) {
 }
 
 table_of <- function(fitted, columns, cohort) {
-  visits <- Map(function(marker, visits) {
-    list(patient = visits$.patient - 1, time = visits[[fitted$time]], value = measurements_of(marker, visits))
-  }, fitted$markers, cohort$visits)
+  visits <- Map(
+    function(marker, visits) {
+      list(
+        patient = visits$.patient - 1,
+        time = visits[[fitted$time]],
+        value = measurements_of(marker, visits)
+      )
+    },
+    fitted$markers,
+    cohort$visits
+  )
   covariates <- lapply(columns$covariates, function(covariate) {
     value <- covariate$value(cohort$subjects)
     if (is.null(covariate$description$levels)) as.double(value) else as.character(value)
   })
-  list(ids = as.character(cohort$ids %||% seq_len(nrow(cohort$subjects))), covariates = covariates,
-       visits = unname(visits))
+  list(
+    ids = as.character(cohort$ids %||% seq_len(nrow(cohort$subjects))),
+    covariates = covariates,
+    visits = unname(visits)
+  )
 }
 
 # A marker's visits with the covariates beside them, as a package takes new data.

@@ -6,7 +6,9 @@
 designs_of <- function(fitted) {
   c(
     unlist(lapply(fitted$markers, `[`, c("fixed", "random")), recursive = FALSE),
-    fitted$linear, fitted$associations, list(fitted$strata)
+    fitted$linear,
+    fitted$associations,
+    list(fitted$strata)
   )
 }
 
@@ -19,9 +21,12 @@ new_columns <- function(fitted) {
   columns$taken <- c("id", "time", "intercept", vapply(fitted$markers, marker_name, ""))
   columns$covariates <- columns$bases <- no_names
   variables <- variables_of(unlist(lapply(designs_of(fitted), `[[`, "terms"), recursive = FALSE))
-  coded <- Filter(function(variable) {
-    function_of(variable$call) %in% c("factor", "as.factor", "ordered", "as.ordered", "strata")
-  }, variables)
+  coded <- Filter(
+    function(variable) {
+      function_of(variable$call) %in% c("factor", "as.factor", "ordered", "as.ordered", "strata")
+    },
+    variables
+  )
   arguments <- unlist(lapply(coded, function(variable) as.list(variable$call)[-1]))
   arguments <- Filter(is.name, c(arguments, lapply(fitted$strata$by, `[[`, "call")))
   columns$recoded <- intersect(vapply(arguments, as_text, ""), names(columns$subjects))
@@ -36,12 +41,20 @@ subjects_of <- function(fitted) {
     inputs <- unlist(lapply(variables_of(design$terms), inputs_of, design$data))
     for (name in setdiff(inputs, c(fitted$time, names(fitted$causes)))) {
       values <- design$data[[name]]
-      if (NCOL(values) > 1) refuse("has the matrix ", quoted(name), " as a column of its data")
-      if (is.character(values)) values <- factor(values)
+      if (NCOL(values) > 1) {
+        refuse("has the matrix ", quoted(name), " as a column of its data")
+      }
+      if (is.character(values)) {
+        values <- factor(values)
+      }
       own <- values[match(seq_len(nrow(subjects)), design$patient)]
       if (any(values != own[design$patient], na.rm = TRUE)) {
-        refuse("has the covariate ", quoted(name), ", which changes over time within a patient; ",
-               "a model file cannot express that")
+        refuse(
+          "has the covariate ",
+          quoted(name),
+          ", which changes over time within a patient; ",
+          "a model file cannot express that"
+        )
       }
       known <- subjects[[name]] %||% own
       if (any(as.character(known) != as.character(own), na.rm = TRUE)) {
@@ -66,9 +79,13 @@ marker_name <- function(marker) {
 # Adds an entry unless an equal one is there, and returns its name.
 registered <- function(columns, kind, label, entry) {
   same <- Filter(function(other) identical(other$key, entry$key), columns[[kind]])
-  if (length(same)) return(names(same))
+  if (length(same)) {
+    return(names(same))
+  }
   name <- file_name(label)
-  if (name %in% columns$taken && kind == "covariates") name <- paste(name, "at baseline")
+  if (name %in% columns$taken && kind == "covariates") {
+    name <- paste(name, "at baseline")
+  }
   columns$taken <- make.unique(c(columns$taken, name), " #")
   name <- columns$taken[length(columns$taken)]
   columns[[kind]][[name]] <- entry
@@ -77,7 +94,9 @@ registered <- function(columns, kind, label, entry) {
 
 add_covariate <- function(columns, label, key, value, is_category) {
   levels <- if (is_category) levels(factor(value(columns$subjects)))
-  if (is_category && length(levels) < 2) return(character())
+  if (is_category && length(levels) < 2) {
+    return(character())
+  }
   description <- list(type = if (is_category) "category" else "number", levels = levels)
   entry <- list(key = key, description = description, value = value)
   registered(columns, "covariates", label, entry)
@@ -85,7 +104,9 @@ add_covariate <- function(columns, label, key, value, is_category) {
 
 add_input <- function(input, columns) {
   value <- function(subjects) as.vector(subjects[[input]])
-  if (is.factor(columns$subjects[[input]])) value <- function(subjects) subjects[[input]]
+  if (is.factor(columns$subjects[[input]])) {
+    value <- function(subjects) subjects[[input]]
+  }
   add_covariate(columns, input, input, value, input %in% columns$categories)
 }
 
@@ -97,27 +118,44 @@ add_transformed <- function(variable, columns) {
   first <- order(subjects[[1]])[seq_len(nrow(subjects) %/% 2)]
   part <- value_of(variable, subjects[first, , drop = FALSE])
   if (!isTRUE(all.equal(c(as.matrix(part)), c(as.matrix(whole)[first, ])))) {
-    refuse("has the term ", quoted(variable$label), ", whose value for one patient depends on the ",
-           "other patients; compute it as a column of the data, and fit again")
+    refuse(
+      "has the term ",
+      quoted(variable$label),
+      ", whose value for one patient depends on the ",
+      "other patients; compute it as a column of the data, and fit again"
+    )
   }
   vapply(seq_len(NCOL(whole)), FUN.VALUE = "", function(k) {
     column <- if (NCOL(whole) > 1) sprintf("[%d]", k)
     value <- function(subjects) {
       found <- value_of(variable, subjects)
-      if (is.matrix(found)) found[, k] else if (is.factor(found)) found else as.vector(found)
+      if (is.matrix(found)) {
+        found[, k]
+      } else if (is.factor(found)) {
+        found
+      } else {
+        as.vector(found)
+      }
     }
     add_covariate(
-      columns, paste0(variable$label, column, if (variable$is_learnt) " as fitted"),
-      paste0(as_text(variable$call), column), value, !is.numeric(whole)
+      columns,
+      paste0(variable$label, column, if (variable$is_learnt) " as fitted"),
+      paste0(as_text(variable$call), column),
+      value,
+      !is.numeric(whole)
     )
   })
 }
 
 # Every product of one choice from each list. A choice is a vector of names; none is the intercept.
 products <- function(choices) {
-  Reduce(function(so_far, further) {
-    unlist(lapply(further, function(one) lapply(so_far, c, one)), recursive = FALSE)
-  }, choices, list(character()))
+  Reduce(
+    function(so_far, further) {
+      unlist(lapply(further, function(one) lapply(so_far, c, one)), recursive = FALSE)
+    },
+    choices,
+    list(character())
+  )
 }
 
 # Terms of the model file whose columns span the variable's, whatever its contrasts.
@@ -127,23 +165,38 @@ spanning_terms <- function(variable, columns) {
   used <- all.vars(variable$call)
   if (columns$time %in% used) {
     if (length(inputs)) {
-      refuse("has the term ", quoted(variable$label), ", which mixes time and covariates; ",
-             "write it as an interaction, such as ", columns$time, ":", inputs[1])
+      refuse(
+        "has the term ",
+        quoted(variable$label),
+        ", which mixes time and covariates; ",
+        "write it as an interaction, such as ",
+        columns$time,
+        ":",
+        inputs[1]
+      )
     }
-    if (is.name(variable$call)) return(list("time"))
+    if (is.name(variable$call)) {
+      return(list("time"))
+    }
     basis <- time_basis(variable, columns$time, columns$follow_up)
     entry <- list(key = basis, description = basis, value = as_function(variable, columns$time))
     return(or_one(registered(columns, "bases", variable$label, entry)))
   }
-  if (!length(inputs) && !any(columns$causes %in% used)) value_of(variable, columns$subjects)
+  if (!length(inputs) && !any(columns$causes %in% used)) {
+    value_of(variable, columns$subjects)
+  }
   if (all(inputs %in% columns$categories)) {
     return(products(lapply(inputs, function(input) or_one(add_input(input, columns)))))
   }
-  if (is.name(variable$call)) return(list(add_input(inputs, columns)))
+  if (is.name(variable$call)) {
+    return(list(add_input(inputs, columns)))
+  }
   if (length(inputs) == 1 && is_arithmetic(variable$call) && !any(columns$causes %in% used)) {
     ends <- range(columns$subjects[[inputs]], na.rm = TRUE)
     powers <- as_polynomial(as_function(variable, inputs), ends[1], ends[2], 0, 2)
-    if (!is.null(powers)) return(lapply(seq_len(nrow(powers)) - 1, rep, x = add_input(inputs, columns)))
+    if (!is.null(powers)) {
+      return(lapply(seq_len(nrow(powers)) - 1, rep, x = add_input(inputs, columns)))
+    }
   }
   or_one(add_transformed(variable, columns))
 }

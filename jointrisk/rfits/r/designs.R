@@ -4,7 +4,9 @@
 
 # For each term of the model file, the matrix that takes the fit's coefficients to its own.
 design_maps <- function(design, columns, rows = seq_along(design$patient)) {
-  if (!length(design$matrix)) return(no_names)
+  if (!length(design$matrix)) {
+    return(no_names)
+  }
   terms <- lapply(design$terms, function(term) products(lapply(term, spanning_terms, columns)))
   order <- c("time", names(columns$bases), names(columns$covariates))
   terms <- unique(lapply(c(list(character()), unlist(terms, recursive = FALSE)), function(names) {
@@ -16,9 +18,14 @@ design_maps <- function(design, columns, rows = seq_along(design$patient)) {
   map <- exact_map(do.call(cbind, parts), design$matrix[rows, , drop = FALSE])
   if (is.null(map) || !is_determined(terms, parts, columns, patient, times)) {
     refuse(
-      "has the columns ", quoted(colnames(design$matrix)), ", which ",
-      if (is.null(map)) "its formula does not give from the data at hand"
-      else "leave some combination of its covariates without a patient, and so undefined"
+      "has the columns ",
+      quoted(colnames(design$matrix)),
+      ", which ",
+      if (is.null(map)) {
+        "its formula does not give from the data at hand"
+      } else {
+        "leave some combination of its covariates without a patient, and so undefined"
+      }
     )
   }
   owner <- rep(seq_along(terms), vapply(parts, ncol, 0))
@@ -30,12 +37,17 @@ design_maps <- function(design, columns, rows = seq_along(design$patient)) {
 # Whether the data span all that new patients could, with covariates in any combination.
 is_determined <- function(terms, parts, columns, patient, times) {
   rank <- function(parts) qr(do.call(cbind, parts), tol = 1e-11)$rank
-  if (rank(parts) == sum(vapply(parts, ncol, 0))) return(TRUE)
+  if (rank(parts) == sum(vapply(parts, ncol, 0))) {
+    return(TRUE)
+  }
   mixed <- list2env(as.list(columns))
   count <- 20 * length(patient)
-  mixed$subjects <- list2DF(lapply(columns$subjects, function(values) {
-    values[patient][sample.int(length(patient), count, TRUE)]
-  }), count)
+  mixed$subjects <- list2DF(
+    lapply(columns$subjects, function(values) {
+      values[patient][sample.int(length(patient), count, TRUE)]
+    }),
+    count
+  )
   rank(lapply(terms, term_matrix, mixed, seq_len(count), rep(times, 20))) == rank(parts)
 }
 
@@ -44,37 +56,60 @@ mapped <- function(maps, coefficients) lapply(maps, function(map) coefficients %
 
 # Which stratum each combination of the stratifying variables is in, as a tree of their levels.
 strata_tree <- function(strata, columns, leaves, by = strata$by, rows = seq_along(strata$index)) {
-  if (!length(by)) return(leaves[[strata$index[rows[1]]]])
+  if (!length(by)) {
+    return(leaves[[strata$index[rows[1]]]])
+  }
   variable <- by[[1]]
   name <- if (is.name(variable$call)) {
     add_input(variable$label, columns)
   } else {
     add_transformed(variable, columns)
   }
-  if (!length(name)) return(strata_tree(strata, columns, leaves, by[-1], rows))
+  if (!length(name)) {
+    return(strata_tree(strata, columns, leaves, by[-1], rows))
+  }
   covariate <- columns$covariates[[name]]
   values <- covariate$value(columns$subjects)[strata$patient[rows]]
   groups <- split(rows, factor(as.character(values), covariate$description$levels))
   if (!length(groups) || !all(lengths(groups))) {
-    refuse("has no stratum for some level of ", quoted(variable$label), "; make the strata one factor")
+    refuse(
+      "has no stratum for some level of ",
+      quoted(variable$label),
+      "; make the strata one factor"
+    )
   }
-  branches <- lapply(groups, strata_tree, strata = strata, columns = columns, leaves = leaves, by = by[-1])
+  branches <- lapply(
+    groups,
+    strata_tree,
+    strata = strata,
+    columns = columns,
+    leaves = leaves,
+    by = by[-1]
+  )
   list(type = "stratified", by = name, strata = branches)
 }
 
 # If each patient has a row in every stratum, the strata are competing events. Returns, for each,
 # the values of the variables that tell them apart.
 competing_causes <- function(strata, inputs) {
-  if (!anyDuplicated(strata$patient)) return(NULL)
+  if (!anyDuplicated(strata$patient)) {
+    return(NULL)
+  }
   if (any(table(strata$patient, strata$index) != 1)) {
-    refuse("has several rows of survival data for a patient, but not one in each stratum; of such ",
-           "fits a model file expresses only competing risks without further strata")
+    refuse(
+      "has several rows of survival data for a patient, but not one in each stratum; of such ",
+      "fits a model file expresses only competing risks without further strata"
+    )
   }
   differs <- vapply(intersect(inputs, names(strata$data)), FUN.VALUE = NA, function(name) {
     count <- nrow(unique(data.frame(strata$index, strata$data[[name]])))
     count == max(strata$index) && length(unique(strata$data[[name]])) > 1
   })
-  causes <- strata$data[match(seq_len(max(strata$index)), strata$index), names(which(differs)), drop = FALSE]
+  causes <- strata$data[
+    match(seq_len(max(strata$index)), strata$index),
+    names(which(differs)),
+    drop = FALSE
+  ]
   row.names(causes) <- sub("^[^=]*=", "", strata$labels)
   causes
 }

@@ -2,13 +2,19 @@
 
 # For each term, its variables. A variable's `call` holds what the fit learnt, such as knots.
 terms_of <- function(terms, learnt = terms) {
-  if (length(attr(terms, "offset"))) refuse("has an offset(), which a model file cannot express")
+  if (length(attr(terms, "offset"))) {
+    refuse("has an offset(), which a model file cannot express")
+  }
   listed <- function(from, what) as.list(attr(from, what) %||% attr(from, "variables"))[-1]
   known <- vapply(listed(learnt, "variables"), as_text, "")
   variables <- lapply(listed(terms, "variables"), function(written) {
     call <- listed(learnt, "predvars")[[match(as_text(written), known)]] %||% written
-    list(label = as_text(written), call = call, home = environment(learnt) %||% globalenv(),
-         is_learnt = as_text(call) != as_text(written))
+    list(
+      label = as_text(written),
+      call = call,
+      home = environment(learnt) %||% globalenv(),
+      is_learnt = as_text(call) != as_text(written)
+    )
   })
   lapply(seq_along(attr(terms, "term.labels")), function(k) {
     variables[attr(terms, "factors")[, k] > 0]
@@ -42,7 +48,11 @@ inputs_of <- function(variable, data) intersect(all.vars(variable$call), names(d
 value_of <- function(variable, data) {
   tryCatch(suppressWarnings(eval(variable$call, data, variable$home)), error = function(error) {
     refuse(
-      "cannot compute ", quoted(variable$label), ": ", conditionMessage(error), "; if it needs ",
+      "cannot compute ",
+      quoted(variable$label),
+      ": ",
+      conditionMessage(error),
+      "; if it needs ",
       "something from your R session, call jointrisk_import() there (see --r-script)"
     )
   })
@@ -51,7 +61,8 @@ value_of <- function(variable, data) {
 # Whether the call is plain arithmetic, which behaves the same beyond any range that is tried.
 is_arithmetic <- function(call) {
   plain <- c("I", "(", "+", "-", "*", "/", "^", "poly", "scale", "c", "list")
-  !is.call(call) || function_of(call) %in% plain && all(vapply(as.list(call)[-1], is_arithmetic, NA))
+  !is.call(call) ||
+    function_of(call) %in% plain && all(vapply(as.list(call)[-1], is_arithmetic, NA))
 }
 
 # As a function of one number, with a column of the result for each of the variable's.
@@ -64,7 +75,9 @@ as_function <- function(variable, input) {
 
 # Solves columns %*% map = target, or returns NULL. Rounding noise around short numbers is removed.
 exact_map <- function(columns, target) {
-  if (!all(is.finite(target))) return(NULL)
+  if (!all(is.finite(target))) {
+    return(NULL)
+  }
   map <- qr.coef(qr(columns, tol = 1e-11), target)
   map[is.na(map)] <- 0
   size <- function(matrix) pmax(apply(abs(matrix), 2, max), .Machine$double.xmin)

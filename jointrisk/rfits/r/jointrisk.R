@@ -14,15 +14,22 @@ jointrisk_peer <- function(fit, output, ...) jointrisk_run("peer", fit, output =
 
 jointrisk_run <- function(name, fit, ..., command = getOption("jointrisk.command", "jointrisk")) {
   if (!nzchar(Sys.which(command))) {
-    stop("cannot find the command jointrisk; set options(jointrisk.command = \"its path\")", call. = FALSE)
+    stop(
+      "cannot find the command jointrisk; set options(jointrisk.command = \"its path\")",
+      call. = FALSE
+    )
   }
   folder <- tempfile()
   dir.create(folder, mode = "0700")
   on.exit(unlink(folder, recursive = TRUE))
   path <- function(file) file.path(folder, file)
   is_small <- function(object) is.function(object) || is.atomic(object) && length(object) <= 200
-  session <- list(fit = fit, packages = .packages(), contrasts = getOption("contrasts"),
-                  objects = Filter(is_small, as.list(globalenv())))
+  session <- list(
+    fit = fit,
+    packages = .packages(),
+    contrasts = getOption("contrasts"),
+    objects = Filter(is_small, as.list(globalenv()))
+  )
   saveRDS(structure(session, class = "jointrisk_session"), path("fit"), compress = FALSE)
 
   options <- list(...)
@@ -34,12 +41,21 @@ jointrisk_run <- function(name, fit, ..., command = getOption("jointrisk.command
     if (is.numeric(value)) ifelse(is.na(value), NA, sprintf("%.17g", as.double(value))) else value
   }
   if (is.data.frame(options[["data"]])) {
-    write.csv(list2DF(lapply(options[["data"]], in_full)), path("data"), row.names = FALSE, fileEncoding = "UTF-8")
+    write.csv(
+      list2DF(lapply(options[["data"]], in_full)),
+      path("data"),
+      row.names = FALSE,
+      fileEncoding = "UTF-8"
+    )
     options[["data"]] <- path("data")
   }
-  values <- vapply(options, function(value) {
-    paste(if (is.character(value)) path.expand(value) else in_full(value), collapse = ",")
-  }, "")
+  values <- vapply(
+    options,
+    function(value) {
+      paste(if (is.character(value)) path.expand(value) else in_full(value), collapse = ",")
+    },
+    ""
+  )
   arguments <- c(name, path("fit"), sprintf("--%s=%s", gsub("_", "-", names(options)), values))
 
   # The command must start this R, with these libraries.
@@ -50,7 +66,9 @@ jointrisk_run <- function(name, fit, ..., command = getOption("jointrisk.command
   said <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, stderr = TRUE))
   status <- attr(said, "status")
   said <- paste(gsub(path(""), "", said, fixed = TRUE), collapse = "\n")
-  if (!is.null(status)) stop(said, call. = FALSE)
+  if (!is.null(status)) {
+    stop(said, call. = FALSE)
+  }
   message(said)
   invisible(options[["output"]])
 }

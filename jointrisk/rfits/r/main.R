@@ -23,25 +23,36 @@ local({
   read_fit <- function() {
     fit <- saved_object(setting("fit"))
     if (inherits(fit, "jointrisk_session")) {
-      for (package in rev(fit$packages)) attach_package(package)
+      for (package in rev(fit$packages)) {
+        attach_package(package)
+      }
       list2env(fit$objects, globalenv())
       options(contrasts = fit$contrasts)
       fit <- fit$fit
     }
     readers <- list(
-      jointModel = list("JM", read_jm), jm = list("JMbayes2", read_jmbayes2),
+      jointModel = list("JM", read_jm),
+      jm = list("JMbayes2", read_jmbayes2),
       stanjm = list("rstanarm", read_stan_jm)
     )
     reader <- readers[[class(fit)[1]]]
     if (is.null(reader)) {
-      refuse("holds an object of class ", quoted(class(fit)[1]), ", not a fit of JM::jointModel, ",
-             "JMbayes2::jm or rstanarm::stan_jm")
+      refuse(
+        "holds an object of class ",
+        quoted(class(fit)[1]),
+        ", not a fit of JM::jointModel, ",
+        "JMbayes2::jm or rstanarm::stan_jm"
+      )
     }
-    for (package in c(reader[[1]], "splines", "survival")) attach_package(package)
+    for (package in c(reader[[1]], "splines", "survival")) {
+      attach_package(package)
+    }
     path <- setting("survival_data")
-    survival_data <- if (nzchar(path)) tryCatch(as.data.frame(saved_object(path)), error = function(error) {
-      refuse("--survival-data should be a data frame that saveRDS() wrote")
-    })
+    survival_data <- if (nzchar(path)) {
+      tryCatch(as.data.frame(saved_object(path)), error = function(error) {
+        refuse("--survival-data should be a data frame that saveRDS() wrote")
+      })
+    }
     reader[[2]](fit, survival_data)
   }
 
@@ -49,8 +60,14 @@ local({
     fitted <- read_fit()
     numbers <- function(name) as.numeric(strsplit(setting(name), ",")[[1]])
     set.seed(numbers("seed"), "Mersenne-Twister", "Inversion", "Rejection")
-    if (setting("mode") == "describe") return(describe(fitted, numbers("draws")))
-    request <- sapply(c("landmark", "horizons", "patients", "runs", "samples"), numbers, simplify = FALSE)
+    if (setting("mode") == "describe") {
+      return(describe(fitted, numbers("draws")))
+    }
+    request <- sapply(
+      c("landmark", "horizons", "patients", "runs", "samples"),
+      numbers,
+      simplify = FALSE
+    )
     prepare(fitted, c(request, mode = setting("mode"), data = setting("data")))
   }
 
@@ -58,7 +75,9 @@ local({
     json(suppressWarnings(answer())),
     refusal = function(refusal) json(list(refusal = refusal$message)),
     error = function(error) {
-      json(list(refusal = paste0("R stopped in ", function_of(error$call), "(): ", conditionMessage(error))))
+      json(list(
+        refusal = paste0("R stopped in ", function_of(error$call), "(): ", conditionMessage(error))
+      ))
     }
   )
   writeLines(text, setting("answer"), useBytes = TRUE)

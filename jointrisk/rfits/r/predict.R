@@ -12,7 +12,9 @@ BURN_IN <- 20
 restore_contrasts <- function(fitted) {
   designs <- c(lapply(fitted$markers, `[[`, "fixed"), fitted$linear[1])
   agrees <- function(design) {
-    if (!length(design$matrix)) return(TRUE)
+    if (!length(design$matrix)) {
+      return(TRUE)
+    }
     rebuilt <- model.matrix(design$formula, model.frame(design$formula, design$data))
     names <- colnames(design$matrix)
     all(names %in% colnames(rebuilt)) &&
@@ -24,8 +26,12 @@ restore_contrasts <- function(fitted) {
     options(contrasts = c(unordered = tried[[k, 1]], ordered = tried[[k, 2]]))
     if (all(vapply(designs, agrees, NA))) return()
   }
-  refuse("has contrasts that ", fitted$package, " would not rebuild for new patients here; ",
-         "call jointrisk_peer() in the R session that made the fit (see --r-script)")
+  refuse(
+    "has contrasts that ",
+    fitted$package,
+    " would not rebuild for new patients here; ",
+    "call jointrisk_peer() in the R session that made the fit (see --r-script)"
+  )
 }
 
 # factor() and strata() forget the levels that new patients lack, and the packages then fail. So
@@ -48,7 +54,8 @@ package_risks <- function(fitted, columns, cohort, default_draws, request) {
   questions <- nrow(cohort$subjects) * max(NROW(fitted$causes), 1) * length(request$horizons)
   cohort <- with_every_level(cohort, columns)
   predict <- fitted$predictor(cohort, request$landmark, request$landmark + request$horizons)
-  one_run <- switch(request$mode,
+  one_run <- switch(
+    request$mode,
     "plug-in" = function() c(predict()),
     fixed = function() {
       thetas <- rbind(fitted$estimate)[rep(1, BURN_IN + request$samples), ]
@@ -56,16 +63,21 @@ package_risks <- function(fitted, columns, cohort, default_draws, request) {
     },
     defaults = function() {
       rows <- seq_len(nrow(default_draws))
-      if (!isTRUE(fitted$default_draws_are_fixed)) rows <- sample(rows)
+      if (!isTRUE(fitted$default_draws_are_fixed)) {
+        rows <- sample(rows)
+      }
       apply(predict(default_draws[rows, ]), 2, fitted$default_summary %||% mean)
     }
   )
   # JM deletes the generator's state when it has simulated, so the seeds are drawn first.
   seeds <- sample.int(.Machine$integer.max, request$runs)
-  do.call(rbind, lapply(seeds, function(seed) {
-    set.seed(seed)
-    unname(one_run())[seq_len(questions)]
-  }))
+  do.call(
+    rbind,
+    lapply(seeds, function(seed) {
+      set.seed(seed)
+      unname(one_run())[seq_len(questions)]
+    })
+  )
 }
 
 # If not, Python says what is wrong, with the user's own ids.
@@ -73,9 +85,13 @@ is_complete <- function(table, columns) {
   measured <- vapply(table$visits, FUN.VALUE = NA, function(visits) {
     all(is.finite(visits$value)) && length(unique(visits$patient)) == length(table$ids)
   })
-  known <- Map(function(values, covariate) {
-    if (is.numeric(values)) is.finite(values) else values %in% covariate$description$levels
-  }, table$covariates, columns$covariates)
+  known <- Map(
+    function(values, covariate) {
+      if (is.numeric(values)) is.finite(values) else values %in% covariate$description$levels
+    },
+    table$covariates,
+    columns$covariates
+  )
   all(measured, unlist(known))
 }
 
@@ -85,12 +101,22 @@ prepare <- function(fitted, request) {
   cohort <- if (nzchar(request$data)) {
     given_cohort(fitted, columns, request$data)
   } else {
-    fitted_cohort(fitted, columns, patients_at_risk(fitted, columns, request$landmark, request$patients))
+    fitted_cohort(
+      fitted,
+      columns,
+      patients_at_risk(fitted, columns, request$landmark, request$patients)
+    )
   }
   cohort <- up_to(cohort, fitted$time, request$landmark)
   answer <- list(patients = table_of(fitted, columns, cohort))
-  if (request$mode == "table") return(answer)
-  if (!is_complete(answer$patients, columns)) return(answer)
-  spent <- system.time(answer$risks <- package_risks(fitted, columns, cohort, default_draws, request))
+  if (request$mode == "table") {
+    return(answer)
+  }
+  if (!is_complete(answer$patients, columns)) {
+    return(answer)
+  }
+  spent <- system.time(
+    answer$risks <- package_risks(fitted, columns, cohort, default_draws, request)
+  )
   c(answer, cpu_seconds = spent[[1]] + spent[[2]])
 }

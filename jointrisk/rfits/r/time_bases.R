@@ -6,7 +6,9 @@ time_basis <- function(variable, time, follow_up) {
   if (kind %in% c("ns", "bs") && identical(variable$call[[2]], as.name(time))) {
     made <- attributes(value_of(variable, setNames(list(follow_up * (0:9) / 9), time)))
     spline <- list(knots = sort(unname(made$knots)), boundary = unname(made$Boundary.knots))
-    if (!made$intercept && kind == "ns") return(c(type = "natural_spline", spline))
+    if (!made$intercept && kind == "ns") {
+      return(c(type = "natural_spline", spline))
+    }
     if (!made$intercept) return(c(type = "bspline", spline, degree = made$degree))
   }
   breaks <- if (!is_arithmetic(variable$call)) numbers_in(variable$call, time, variable$home)
@@ -14,7 +16,9 @@ time_basis <- function(variable, time, follow_up) {
   end <- 2 * max(follow_up, breaks)
   if (is.null(pieces_of(fun, breaks, end))) {
     refuse(
-      "has the term ", quoted(variable$label), ", which is not a polynomial or a spline in time; ",
+      "has the term ",
+      quoted(variable$label),
+      ", which is not a polynomial or a spline in time; ",
       "a model file cannot express it"
     )
   }

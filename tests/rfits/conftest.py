@@ -1,0 +1,3 @@
+from tests.shell.conftest import command, folder
+
+__all__ = ["command", "folder"]
