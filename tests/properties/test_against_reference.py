@@ -4,7 +4,7 @@
 """
 
 import pytest
-from hypothesis import HealthCheck, given, settings, target
+from hypothesis import HealthCheck, Phase, given, settings, target
 
 from jointrisk.validation.generated.scenario import Scenario
 from jointrisk.validation.generated.strategies import scenarios
@@ -13,7 +13,13 @@ from tests.reference.helpers import CASES
 
 QUICK_SPREAD = {2: 4.0, 3: 0.7, 4: 0.2}
 
-quick = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+# Shrinking would take minutes; the long profile does it on request.
+quick = settings(
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate, Phase.target],
+)
 
 
 def check(scenario, **options):

@@ -38,7 +38,8 @@ class Scenario:
     def patients(self) -> pd.DataFrame:
         rows = [{"time": time, marker: value} for time, marker, value in self.visits]
         columns = ["time", *(marker.name for marker in self.model.markers)]
-        frame = pd.DataFrame(rows or [{"time": 0.0}], columns=columns, dtype=float)
+        # A row at time 0, without a measurement, keeps large times from being taken for dates.
+        frame = pd.DataFrame([*rows, {"time": 0.0}], columns=columns, dtype=float)
         return frame.assign(id="1", **self.covariates)
 
     @cached_property
