@@ -23,6 +23,7 @@ def one_marker_model(
     sigma: float = 1.0,
     gamma: float | None = None,
     lag: float = 0.0,
+    window: float | None = None,
 ) -> Model:
     """`alphas` is by association type. A `gamma` brings the covariate w. D is I unless given."""
     marker = {"name": MARKER, "sigma": sigma, "fixed": fixed or {}, "random": list(random)}
@@ -31,7 +32,7 @@ def one_marker_model(
         "baseline": baseline,
         "coefficients": {} if gamma is None else {"w": gamma},
         "associations": [
-            {"marker": MARKER, "type": kind, "alpha": alpha, "lag": lag}
+            {"marker": MARKER, "type": kind, "alpha": alpha, "lag": lag, "window": window}
             for kind, alpha in alphas.items()
         ],
     }

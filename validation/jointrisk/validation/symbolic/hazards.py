@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, S, exp
+from sympy import Add, Expr, S, exp, expand_log, log
 
-from jointrisk.reference import Derivation
+from jointrisk.model import Model
+from jointrisk.reference import Derivation, derive
 from jointrisk.reference.notation import TIME
+from jointrisk.validation.models import one_marker_model
 from jointrisk.validation.symbolic.claims import Claim, Statement, equal
 from jointrisk.validation.symbolic.subjects import (
     ASSOCIATIONS,
+    LINE,
     PARABOLA,
     WEIBULL,
     breaks_of,
@@ -22,10 +25,12 @@ from jointrisk.validation.symbolic.subjects import (
 _SCOPE = "a parabola with a bend at t = 3, a Weibull baseline and one covariate"
 
 
-def _bent(associations: tuple[str, ...]) -> Derivation:
+def _bent(associations: tuple[str, ...], **timing: float) -> Derivation:
     terms, bend = (*PARABOLA, "bend"), {"type": "linear_spline", "knots": [3]}
     fixed = dict.fromkeys((*terms, "w", "time:w"), 1)
-    return symbolic(terms, associations, WEIBULL, fixed=fixed, bases={"bend": bend}, gamma=1)
+    return symbolic(
+        terms, associations, WEIBULL, fixed=fixed, bases={"bend": bend}, gamma=1, **timing
+    )
 
 
 def _calculus(wrong: bool) -> Iterator[Claim]:
@@ -66,6 +71,40 @@ def _hazard_ratio(wrong: bool) -> Iterator[Claim]:
         yield equal(ratio, hazard / hazard.xreplace(other))
 
 
+def _window(wrong: bool) -> Iterator[Claim]:
+    """What an alpha multiplies is the derivative of log h with respect to it."""
+    lag, window = S.One, S(2)
+    model = _bent(("cumulative", "average"), lag=float(lag), window=float(window))
+    of_sum, of_mean = parameters(model, "alpha")
+
+    def area(back: Expr, time: Expr) -> Expr:
+        formula = piece_at(model.integral(), time - back).subs(TIME, TIME - back)
+        return formula if time > back else S.Zero
+
+    ends = {at + back for at in (0, *breaks_of(model.integral())) for back in (lag, lag + window)}
+    for time in inner_times(ends | breaks_of(model.hazard())):
+        within = area(lag, time) - area(lag + window, time)
+        length = window if wrong or time > lag + window else TIME - lag
+        mean = within / length if time > lag else model.trajectory().subs(TIME, S.Zero)
+        logarithm = expand_log(log(piece_at(model.hazard(), time)), force=True)
+        yield equal(logarithm.diff(of_sum), within)
+        yield equal(logarithm.diff(of_mean), mean)
+
+
+def _strata(wrong: bool) -> Iterator[Claim]:
+    plain = one_marker_model(LINE, {"value": 1.0}, WEIBULL).model_dump()
+    plain["covariates"] = {"site": {"type": "category", "levels": ["a", "b", "c"]}}
+    strata = dict.fromkeys("abc", WEIBULL)
+    plain["events"][0]["baseline"] = {"type": "stratified", "by": "site", "strata": strata}
+    model = derive(Model.model_validate(plain), symbolic=True)
+    (alpha,), columns = parameters(model, "alpha"), parameters(model, "w")
+    pairs = list(zip(parameters(model, "lambda"), parameters(model, "k"), strict=True))
+    for level, coding in enumerate(((0, 0), (1, 0), (0, 1))):
+        rate, shape = pairs[0 if wrong else level]
+        own = model.hazard().subs(dict(zip(columns, coding, strict=True)))
+        yield equal(own, rate * shape * TIME ** (shape - 1) * exp(alpha * model.trajectory()))
+
+
 def statements() -> Iterator[Statement]:
     yield Statement(
         "hazard.trajectory-calculus",
@@ -87,4 +126,19 @@ def statements() -> Iterator[Statement]:
         _SCOPE,
         "it is exp(α × value difference)",
         _hazard_ratio,
+    )
+    yield Statement(
+        "hazard.window",
+        "with x = max(t - lag, 0), a window's integral runs from max(x - window, 0) to x, and its "
+        "average divides by min(x, window)",
+        f"{_SCOPE}; lag 1 and window 2",
+        "the average always divides by the window",
+        _window,
+    )
+    yield Statement(
+        "hazard.strata",
+        "each stratum has its own baseline, and all share the association",
+        "three Weibull strata and a value association",
+        "all have the first stratum's baseline",
+        _strata,
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from sympy import Expr, Rational
+from sympy import Expr, Rational, Symbol, expand_log, log
 
 from jointrisk.model import BSpline, LinearSpline, NaturalSpline
 from jointrisk.reference.notation import TIME, exact
@@ -48,6 +48,24 @@ def _linear_outside(wrong: bool) -> Iterator[Claim]:
             yield equal(piece_at(curve, time).diff(TIME, 1 if wrong else 2), 0)
 
 
+def _baseline_tangent(wrong: bool) -> Iterator[Claim]:
+    """On either scale, log h0 goes on past each end with its value and slope there."""
+    knots, time = [1, 1, 1, 3, 7, 7, 7], Symbol("u", positive=True)
+    spline = {"type": "log_bspline", "knot_vector": knots, "degree": 2, "coefficients": [1] * 4}
+    rules = dict.fromkeys(("below", "above"), "constant" if wrong else "linear")
+    first, last = map(exact, (knots[0], knots[-1]))
+    for scale, clock in (("time", time), ("log_time", log(time))):
+        model = symbolic(["intercept"], [], {**spline, **rules, "scale": scale})
+        h0 = model.baseline_hazard().xreplace(model.notation.constants)
+        for end, step in ((first, -first / 2), (last, first)):
+            inside, outside = (piece_at(h0, end + s).subs(TIME, time) for s in (-step, step))
+            inner, outer = (h.diff(time) / h / clock.diff(time) for h in (inside, outside))
+            yield equal(outer, inner.subs(time, end))
+            yield equal(
+                *(expand_log(log(h.subs(time, end)), force=True) for h in (outside, inside))
+            )
+
+
 def statements() -> Iterator[Statement]:
     twin = "one more derivative is continuous"
     yield Statement(
@@ -81,4 +99,11 @@ def statements() -> Iterator[Statement]:
         _WITHIN,
         "it is constant there",
         _linear_outside,
+    )
+    yield Statement(
+        "spline.baseline-tangent",
+        "a linear extension continues log h0 by its tangent, in t or in log t",
+        "degree 2, knot 3, ends 1 and 7",
+        "holding the end value does so",
+        _baseline_tangent,
     )
