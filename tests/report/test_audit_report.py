@@ -36,7 +36,7 @@ def test_a_failure_with_markup_in_every_name(folder, capsys):
     )
     wrong = wrong.rename(columns={"plug_in_risk": "risk"})
     wrong[["id", "landmark", "horizon", "risk"]].to_csv(file, index=False)
-    Path("use.txt").write_text(f"First line.\r\n{MARKUP}", encoding="utf-8-sig")
+    Path("use.txt").write_text(f"First\xa0line.\r\n{MARKUP}", encoding="utf-8-sig")
     Path("protocol.toml").write_text('format = 1\ntitle = "<u>P</u>"\n[audit]\nthreshold = [0.05]')
     words = ["audit", "model.json", "p.csv", f"./{file}", "--column", "id=PAT ID"]
     words += ["--protocol", "protocol.toml", "--intended-use", "use.txt", "--report", "r.html"]
@@ -46,7 +46,7 @@ def test_a_failure_with_markup_in_every_name(folder, capsys):
     assert judged(record.run, record.command) == record
     assert (record.verdicts.audit, record.verdicts.installation) == ("fail", "pass")
     assert not {"script", "u", "hr"} & {name for name, _ in page.tags}
-    assert f"First line.\n{MARKUP}" in page.sections["use"]
+    assert f"First\xa0line.\n{MARKUP}" in page.sections["use"]
     assert MARKUP in page.sections["accuracy"]
     assert f"The hazard of {event}." in page.sections["specification"]
     assert "\u202e" not in page.text

@@ -86,12 +86,12 @@ def cells(answers: Sequence[Measured]) -> dict[tuple[str, str], Cell]:
 
 
 def audited_rows(audit: Audit, found: Comparison) -> list[AuditedRow]:
-    """Return the worst `MOST_ROWS`, in the order of patients and horizons."""
+    """Return all rows in their order or, of more than `MOST_ROWS`, the worst, worst first."""
     standing = np.select([found.outside, found.undecided], ["fail", "inconclusive"], "pass")
-    worst = np.sort(np.argsort(-found.severity, kind="stable")[:MOST_ROWS])
+    worst = np.argsort(-found.severity, kind="stable")[:MOST_ROWS]
     return [
         AuditedRow(audit.rows[at], correct_digits(audit.rows[at]), found.allowed[at], standing[at])
-        for at in worst
+        for at in (worst if len(audit.rows) > MOST_ROWS else np.sort(worst))
     ]
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
+from jointrisk.text import printable
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Audit
 from jointrisk.validation.plotting import (
@@ -21,7 +22,6 @@ from jointrisk.validation.plotting import (
     PURPLE,
     RED,
     SKY,
-    label,
     new_figure,
     powers_of_ten,
     rendered,
@@ -34,6 +34,7 @@ FLOOR, CEILING = 1e-18, 1e3
 _WIDTH = 7.0
 _MOST_VECTOR_POINTS = 3000
 _MOST_HORIZONS_NAMED = 6
+_LONGEST_ID = 14
 _GOLDEN = 0.6180339887
 _FAILED: dict[str, Any] = {"color": RED, "marker": "x", "s": 16, "linewidths": 0.9}
 _ABOVE: dict[str, Any] = {"loc": "outside upper center", "ncols": 7, "columnspacing": 1.2}
@@ -134,6 +135,12 @@ def reported_against_right(audit: Audit, found: Comparison) -> str:
     return _as_uri(figure)
 
 
+def _ending(id_: str) -> str:
+    """Long ids tend to begin alike."""
+    shown = printable(id_)
+    return shown if len(shown) <= _LONGEST_ID else f"…{shown[1 - _LONGEST_ID :]}"
+
+
 def errors_by_patient(audit: Audit, found: Comparison) -> str:
     """Show the patients whose worst row uses most of its allowance, worst first."""
     share = _on_scale(found.severity, 1e-6, 1e9)
@@ -142,7 +149,7 @@ def errors_by_patient(audit: Audit, found: Comparison) -> str:
     chosen = np.argsort(-worst, kind="stable")[:MOST_PATIENTS].tolist()
     rows = np.flatnonzero(np.isin(found.patient, chosen))
     place = np.array([chosen.index(each) for each in found.patient[rows]])
-    names = {found.patient[at]: label(audit.rows[at].id, 14) for at in rows}
+    names = {found.patient[at]: _ending(audit.rows[at].id) for at in rows}
     differences = np.array([audit.rows[at].risk - audit.rows[at].expected.value for at in rows])
     with new_figure(_WIDTH, 4.4) as figure:
         upper, lower = figure.subplots(2, sharex=True)

@@ -48,12 +48,13 @@ def _equal(left: Expr, right: Expr) -> Eq:
 
 
 def _over_points() -> Iterator[Formula]:
-    weights, updated, before, within = (symbols(f"{x}_1 {x}_2") for x in ("q", "q′", "G", "W"))
+    weights, updated, before, within = (symbols(f"{x}_1 {x}_2") for x in ("q", "v", "G", "W"))
     risk = Function("R")(LANDMARK, HORIZON)
     yield Formula(
         "updated_weights",
         "The landmark update of support points, written for two. Their weights q are given the "
-        "history, and G is a point's cumulative hazard up to the landmark.",
+        "history, v are given survival too, and G is a point's cumulative hazard up to "
+        "the landmark.",
         (_equal(updated[0], formulas.updated_weights(weights, before)[0]),),
     )
     yield Formula(

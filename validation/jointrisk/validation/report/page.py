@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
+from sympy import Basic
 
 from jointrisk.model import load_model
 from jointrisk.tables.table import spelt
@@ -34,6 +35,8 @@ from jointrisk.validation.typesetting import as_mathml
 from jointrisk.validation.vectors.questions import REFUSAL
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_ORDINARY = "\n\t\xa0\xad\u2009\u200c\u200d\u202f\u3000"
+"""Breaks, spaces and joiners, which belong in text from a word processor."""
 
 
 def as_html(record: Record, record_path: str, record_sha256: str) -> str:
@@ -73,7 +76,7 @@ def _environment() -> Environment:
         finalize=_visible,
     )
     environment.filters |= {
-        "math": lambda x, **options: Markup(as_mathml(x, **options)),
+        "math": _math,
         "short": _short,
         "digits": _digits,
         "spelt": spelt,
@@ -96,7 +99,11 @@ def _visible(value: object) -> object:
     """Spell out what a browser would hide or act on, such as a change of writing direction."""
     if not isinstance(value, str) or isinstance(value, Markup):
         return value
-    return "\n".join(map(printable, value.expandtabs(4).split("\n")))
+    return "".join(char if char in _ORDINARY else printable(char) for char in value)
+
+
+def _math(expression: Basic, *, block: bool = True) -> Markup:
+    return Markup(as_mathml(expression, block=block).replace("<mo>′", '<mo class="prime">′'))
 
 
 def _short(number: float | str, digits: int = 2) -> str:

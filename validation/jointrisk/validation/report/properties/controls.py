@@ -33,7 +33,7 @@ def _rejected(name: str) -> Iterator[Condition]:
     found, right = answer(shipped().question(vector.question), Numeric(1e-12)), vector.truth[0]
     wrong = _wrong_risk(name, vector)
     yield different(f"the mistake on {vector.id}", wrong, right, rtol=CAUGHT / 2)
-    yield same(f"the numeric engine on {vector.id}", found.value, right)
+    yield same(f"the numeric engine on {vector.id}", found.value, right, rtol=CAUGHT / 2)
 
 
 def _audited(mistake: str | None) -> Audit:
