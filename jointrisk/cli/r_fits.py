@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 import jointrisk
-from jointrisk.cli.predict import _number
 from jointrisk.cli.running import say
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
+from jointrisk.cli.times import Horizons, horizons_of, landmark_of
 from jointrisk.errors import InputError, OptionError
 from jointrisk.files import opened_output
 from jointrisk.rfits.calling import SCRIPTS
@@ -86,9 +86,7 @@ def peer(
     fit: Fit,
     *,
     landmark: Annotated[str, Option(metavar="TIME", help="When to predict from.")],
-    horizon: Annotated[
-        list[str], Option(metavar="LENGTHS", help="Lengths of time after the landmark: 1,2,5.")
-    ],
+    horizon: Horizons,
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder for what audit takes.")
     ],
@@ -112,8 +110,9 @@ def peer(
     tables: TableOptions = AS_SAVED,
 ) -> None:
     """Import a fit made in R and run its package's own predictions, ready for audit."""
-    horizons = [_number("horizon", text) for listed in horizon for text in listed.split(",")]
-    start = _number("landmark", landmark)
+    horizons, start = horizons_of(horizon), landmark_of(landmark)
+    if isinstance(start, str):
+        raise OptionError("landmark", f"should be one time for all the patients, not {start!r:.60}")
     with _folder(output), _files(output / "model.json", [fit, data, survival_data]) as write:
         found = jointrisk.package_predictions(
             fit,

@@ -39,16 +39,15 @@ class Probed:
 
     def __init__(self, description: Description, model: Model) -> None:
         table = patient_table(description, description.probes.patients)
-        cohort = read_patients(model, table, math.inf)
-        self.patients = [cohort.part(at, at + 1) for at in range(len(cohort))]
+        self.cohort = read_patients(model, table, math.inf)
         self.effects = np.array(description.probes.effects)
 
     def hazard_gap(self, model: Model, answer: Answer, spellings: Sequence[Spelling]) -> Gap:
         engine = _engine(model)
         patient, event, time = map(np.array, (answer.patient, answer.event, answer.time))
         hazard = np.full(len(time), np.nan)
-        for at, one in enumerate(self.patients):
-            own = np.flatnonzero(patient == at)
+        for at in range(len(self.cohort)):
+            own, one = np.flatnonzero(patient == at), self.cohort.part(at, at + 1)
             found = engine.hazards(one, self.effects[[at]], time[own]).hazard.value
             hazard[own] = found[0, event[own], np.arange(len(own))]
         with np.errstate(all="ignore"):
@@ -61,11 +60,8 @@ class Probed:
 
     def density_gap(self, model: Model, answer: Answer) -> float:
         """Return the largest difference in the log density ratio, relative where that is over 1."""
-        engine = _engine(model)
-        ratios = [
-            _log_density(engine, one, b) - _log_density(engine, one, 0 * b)
-            for one, b in zip(self.patients, self.effects, strict=True)
-        ]
+        engine, cohort, b = _engine(model), self.cohort, self.effects
+        ratios = _log_densities(engine, cohort, b) - _log_densities(engine, cohort, 0 * b)
         own = np.array(answer.log_density_ratio)
         return float(
             np.nan_to_num(np.abs(ratios - own) / np.fmax(np.abs(own), 1), nan=np.inf).max()
@@ -76,14 +72,16 @@ def _engine(model: Model) -> Engine:
     return by_stratum(model, partial(NumericEngine, rtol=_RTOL))
 
 
-def _log_density(engine: Engine, patient: Cohort, b: Floats) -> float:
-    """Up to terms without b."""
-    total = -b @ np.linalg.solve(engine.model.random_covariance, b) / 2
+def _log_densities(engine: Engine, cohort: Cohort, b: Floats) -> Floats:
+    """For each patient, up to terms without b."""
+    total: Floats = -(b * np.linalg.solve(engine.model.random_covariance, b.T).T).sum(axis=1) / 2
+    times = np.unique(np.concatenate([visits.time for visits in cohort.visits.values()]))
+    trajectories = engine.trajectories(cohort, b, times).value.value
     for at, marker in enumerate(engine.model.markers):
-        if len((visits := patient.visits[marker.name]).time):
-            m = engine.trajectories(patient, b[None], visits.time).value.value[0, at]
-            total += _log_likelihood(marker, visits.value, m).sum()
-    return float(total)
+        visits = cohort.visits[marker.name]
+        m = trajectories[visits.patient, at, np.searchsorted(times, visits.time)]
+        np.add.at(total, visits.patient, _log_likelihood(marker, visits.value, m))
+    return total
 
 
 def _log_likelihood(marker: Marker, y: Floats, m: Floats) -> Floats:
