@@ -23,7 +23,7 @@ def test_the_formulas_example_prints_latex(capsys):
 
 
 def test_the_commands_run_on_the_files_shown(command):
-    files = [*blocks("formats.md", "toml"), *blocks("formats.md", "csv")]
+    files = [*blocks("formats.md", "toml"), *blocks("tables.md", "csv")[:2]]
     for name, text in zip(["model.toml", "patients.csv", "effects.csv"], files, strict=True):
         Path(name).write_text(text, encoding="utf-8")
     for line in "".join(blocks("formats.md", "sh")).splitlines():

@@ -52,10 +52,11 @@ FORMS_WITH_A_LIMIT = (
 )
 WITH_A_SCOPE = {
     "closed-form": "in-models",
-    "hazard": "trajectory-calculus definition ratio",
+    "hazard": "trajectory-calculus definition ratio window strata",
     "prediction": "ratio-form weights-sum-to-one updates-compose grows-with-horizon "
     "update-lowers-risk plug-in-gap plug-in-gap-sign",
-    "spline": "linear-continuous b-spline-smooth natural-smooth natural-linear-outside",
+    "spline": "linear-continuous b-spline-smooth natural-smooth natural-linear-outside "
+    "baseline-tangent",
     "competing": "sum-to-one",
     "posterior": "completed-square",
     "invariance": "time-unit marker-unit covariate-origin",
