@@ -45,11 +45,14 @@ def _attempt(
     ahead = np.maximum.accumulate((time.quadrature_error + time.rounding_error)[:, 1:], axis=1)
     hazard_error = np.expm1(ahead)[..., None]
     unresolved = np.logical_or.accumulate(time.unresolved > 0, axis=1)[:, 1:, None]
+    strength = found.strength[:, 1:, None]
     if found.competing:
         sums = IncidenceSums(hazards, subjects, found, time.panels, rtol / 8)
         averaged = average_risks(found, rtol / 4, sums, sums.exponentials)
         risk = exposed = averaged.values
         error, unresolved = sums.error + sums.depth * hazard_error, unresolved | sums.unresolved
+        # The sums have measured what `strength` guessed: the mean H(s, T) of those who fail.
+        strength = np.fmin(strength, found.spread[:, 1:, None] * (1 + sums.depth / risk))
     else:
         averaged = average_risks(found, rtol / 4)
         risk = averaged.values
@@ -62,7 +65,7 @@ def _attempt(
         each[:, None, None]
         for each in (*weight_errors(found, time, history), history.scale_error, averaged.error)
     )
-    sensitivity = drift(found.strength[:, 1:, None], exposed / (1 + found.competing))
+    sensitivity = drift(strength, exposed / (1 + found.competing))
     smooth = smooth + scale_error * sensitivity
     error += exposed * (sensitivity * smooth + np.minimum(sensitivity, 2) * rough)
     error += risk * (grid_error + 4 * NOISE)

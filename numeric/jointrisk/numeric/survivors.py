@@ -79,14 +79,20 @@ class Survivors:
         return tilt
 
     @cached_property
+    def spread(self) -> Floats:
+        """Return the largest SD of a log hazard up to the end of each window: (row, window)."""
+        squares = np.maximum.reduceat((self.direction**2).sum(axis=1), self.edges[:-1], axis=1)
+        spread: Floats = np.sqrt(np.maximum.accumulate(squares, axis=1))
+        return spread
+
+    @cached_property
     def strength(self) -> Floats:
         """Return the steepest slope in u of the log of the risk at each horizon: (row, window).
 
-        With one event it is the largest SD of the log hazard. A competing event's risk also
-        falls as the others' hazards rise.
+        With one event it is the spread. A competing event's risk also falls as the others' hazards
+        rise, by an amount that is guessed here.
         """
-        squares = np.maximum.reduceat((self.direction**2).sum(axis=1), self.edges[:-1], axis=1)
-        strength: Floats = np.sqrt(np.maximum.accumulate(squares, axis=1))
+        strength = self.spread.copy()
         if self.competing:
             strength[:, 1:] *= 2 + self._ahead.sum(axis=2)
         return strength
