@@ -14,6 +14,8 @@ from jointrisk.model.baselines import Side
 from jointrisk.model.strata import place_of, selected
 from jointrisk.strata import strata_of
 
+MAX_TIMES = 10_000
+
 Choice = TypeVar("Choice", bound=str)
 
 
@@ -63,6 +65,8 @@ def checked_times(option: str, values: object) -> Floats:
     times = finite_numbers(option, values)
     if not len(times):
         raise OptionError(option, "needs at least one value")
+    if len(times) > MAX_TIMES:
+        raise OptionError(option, f"has {len(times):,} values, and the limit is {MAX_TIMES:,}")
     if times.min() < 0:
         raise OptionError(option, f"should not be negative, but is {times.min()}")
     return times

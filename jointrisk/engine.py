@@ -8,6 +8,7 @@ stands for `as_written(float)`, and a window ends at the exact sum of landmark a
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Cohort, Floats, Given, Points
@@ -17,6 +18,11 @@ OK = "ok"
 
 ErrorKind = Literal["bound", "estimate"]
 Centre = Literal["mean", "mode"]
+
+
+def all_ok(shape: tuple[int, ...]) -> NDArray[np.object_]:
+    """Return statuses that are one string, where `np.full` would make one for each cell."""
+    return np.broadcast_to(np.array(OK, dtype=object), shape).copy()
 
 
 @dataclass(frozen=True)

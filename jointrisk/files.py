@@ -15,6 +15,8 @@ from jointrisk.errors import InputError
 
 def read_text(path: Path, most_bytes: int | None = None) -> str:
     """Return the text of a UTF-8 file, without any byte-order mark."""
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r}: is not the name of a file")
     try:
         with path.open("rb") as file:
             # A pipe does not know its size, so the limit is on what is read.

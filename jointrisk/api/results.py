@@ -2,21 +2,17 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from jointrisk.engine import OK, Computed
 from jointrisk.errors import AccuracyWarning
 
 Labels = NDArray[Any] | Sequence[str]
 Cells = NDArray[Any] | str
-
-_TEXT = pd.StringDtype(na_value=np.nan)
 
 
 def along(axis: int, labels: Labels, dimensions: int) -> NDArray[Any]:
@@ -59,10 +55,7 @@ def by_patient(parts: Sequence[Mapping[str, NDArray[Any]]], count: int) -> dict[
 
 
 def result_frame(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
-    """Return the frame, and warn the caller of the public function about any row that is not ok.
-
-    It empties `columns` as it goes, so that a large result is not held twice.
-    """
+    """Return the frame, and warn the caller of the public function about any row that is not ok."""
     if len(short := np.flatnonzero(columns["status"] != OK)):
         warnings.warn(
             f"{len(short):,} of {len(columns['id']):,} rows did not reach the accuracy asked for; "
@@ -70,18 +63,4 @@ def result_frame(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
             AccuracyWarning,
             stacklevel=3,
         )
-    # pandas' constructor would take longer than a patient's risk, mostly to find out these types.
-    rows, header = pd.RangeIndex(len(columns["id"])), _header(*columns).view()
-    blocks = [(_block(columns.pop(name)), np.array([at])) for at, name in enumerate(list(columns))]
-    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, header)
-    return frame
-
-
-def _block(cells: NDArray[Any]) -> Any:
-    is_text = cells.dtype == object and len(cells) and isinstance(cells[0], str)
-    return pd.array(cells, dtype=_TEXT) if is_text else cells[None]
-
-
-@lru_cache(maxsize=32)
-def _header(*names: str) -> "pd.Index[str]":
-    return pd.Index(names)
+    return pd.DataFrame(columns, copy=False)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.printing import Format, format_of, print_results
+from jointrisk.cli.printing import Format, check_format, format_of, print_results
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 from jointrisk.errors import OptionError
 from jointrisk.files import opened_output
@@ -70,6 +70,7 @@ def predict(
     horizons = [_number("horizon", text) for listed in horizon for text in listed.split(",")]
     names_column = re.match(r"[^\W\d]", landmark) and landmark.lower() not in ("nan", "inf")
     with opened_output(output, [model, patients, effects, draws]) as stream:
+        check_format(format_ := format_ or format_of(output), stream)
         results = jointrisk.predict(
             model,
             tables.of(patients),
@@ -85,7 +86,7 @@ def predict(
             jobs=jobs,
             scheduler=scheduler,
         )
-        print_results(results, format_ or format_of(output), stream)
+        print_results(results, format_, stream)
 
 
 def _number(option: str, text: str) -> float:

@@ -71,6 +71,8 @@ def _status_of(app: typer.Typer, arguments: list[str]) -> int:
         return Status.INTERRUPTED
     except OptionError as error:
         say(f"--{error.option.replace('_', '-')}: {error.cause}")
+    except MemoryError:
+        say("out of memory; split the patients, or ask for fewer horizons")
     except InputError as error:
         say(str(error))
     except typer.TyperException as error:

@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats
-from jointrisk.engine import OK, Computed
+from jointrisk.engine import OK, Computed, all_ok
 from jointrisk.model import as_written
 
 GUARD_DIGITS = 2
@@ -138,7 +138,7 @@ def _context(precision: int, rounding: str) -> Context:
 
 def _status(each: Computed, reached: NDArray[np.bool_], places: Sequence[str]) -> NDArray[Any]:
     """Blame the least accurate of the draws that fell short."""
-    status = np.full(reached.shape, OK, dtype=object)
+    status = all_ok(reached.shape)
     for cell in np.argwhere(~reached):
         causes, errors = each.status[:, *cell], each.error[:, *cell]
         if len(short := np.flatnonzero(causes != OK)):

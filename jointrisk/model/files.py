@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from jointrisk.errors import InputError, OptionError, suggestion
+from jointrisk.files import read_text
 from jointrisk.model.fields import require_distinct
 from jointrisk.model.joint import Model
 from jointrisk.model.limits import MAX_NESTING, check_description, check_model
@@ -53,18 +54,11 @@ def _parsed(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix not in (".toml", ".json"):
         raise InputError(f"{path}: the name of a model file ends in .toml or .json")
+    text = read_text(path, MAX_FILE_BYTES)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
         if suffix == ".toml":
             return _from_toml(text)
         return json.loads(text, object_pairs_hook=_without_repeats)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply to be a model") from None
     except ValueError as error:

@@ -30,12 +30,10 @@ def read_frame(frame: pd.DataFrame, file: TableFile, layout: Layout, source: str
 
 
 def _columns(frame: pd.DataFrame, positions: dict[str, int], source: str) -> dict[str, Cells]:
-    # The public way builds a Series, which takes longer than all else that one patient needs.
-    array_at = getattr(frame, "_get_column_array", lambda at: frame.iloc[:, at].values)
     cells = {}
     for name, at in positions.items():
         try:
-            cells[name] = _cells(array_at(at))
+            cells[name] = _cells(frame.iloc[:, at].values)
         except ValueError as error:
             raise InputError(f"{source}: column {frame.columns[at]!r}: {error}") from None
     return cells

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "errors": set(),
     "text": set(),
     "example": set(),
-    "model": {"errors"},
+    "model": {"errors", "files"},
     **dict.fromkeys(["cohort", "engine", "strata", "checks", *ENGINES], SHARED),
     "files": {"errors"},
     "tables": {*SHARED, "text", "files"},

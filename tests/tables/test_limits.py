@@ -86,6 +86,7 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(folder):
     expected = {
         "model.json patients.csv --engine reference --digits 1001": "from 1 to 1000",
         "model.json patients.csv --rtol 1e-16": "from 1e-15 to 0.1",
+        f"model.json patients.csv --horizon {'1,' * 10_000}1": "the limit is 10,000",
         "model.json /dev/zero": "longer than the limit",
         "model.json huge.csv": "limit of 20,000,000,000 bytes",
         "model.json rows.parquet": "has 101,000,000 rows",

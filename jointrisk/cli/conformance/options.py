@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from jointrisk.files import read_text
+
 Rtol = Annotated[float, Option(help="The relative tolerance.")]
 Atol = Annotated[float, Option(help="An absolute tolerance, added to it.")]
 Unsupported = Annotated[
@@ -30,7 +32,5 @@ def features_in(lists: Iterable[str] | None) -> list[str]:
 
 
 def ids_in(path: Path | None) -> list[str]:
-    from jointrisk.validation.vectors.answers import read_text
-
     lines = read_text(path).splitlines() if path else []
     return [id_ for line in lines if (id_ := line.partition("#")[0].strip())]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats
-from jointrisk.engine import OK, Computed
+from jointrisk.engine import Computed, all_ok
 
 EPS = float(np.finfo(np.float64).eps)
 
@@ -38,7 +38,7 @@ def judged(
     """
     known = (np.isfinite(value) & np.isfinite(error)) | ((error == 0) & ~np.isnan(value))
     reached = known & (error <= rtol * (np.abs(value) if scale is None else scale))
-    status = np.full(value.shape, OK, dtype=object)
+    status = all_ok(value.shape)
     if not reached.all():
         vanished = (np.abs(value) < 2 * UNDERFLOW / rtol) & (error >= UNDERFLOW)
         causes = np.broadcast_to(np.asarray(cause, dtype=object), value.shape)

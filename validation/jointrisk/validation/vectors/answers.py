@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jointrisk.errors import InputError, suggestion
+from jointrisk.files import read_text
 from jointrisk.tables import Layout, TableSource, read_table
 from jointrisk.tables.table import MISSING, spelt
 from jointrisk.validation.vectors.replies import Reply, as_decimal
@@ -84,12 +85,3 @@ def _parsed(path: Path) -> object:
         raise InputError(f"{path}: cannot be read as JSON: {error}") from None
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply to hold answers") from None
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
