@@ -35,6 +35,7 @@ _COMMANDS: dict[str, tuple[str, int | None]] = {
     "live": ("live --allow-unsupported --function {live}", None),
     "validate": ("validate", None),
     "validate --report": ("validate --report report.html", None),
+    "recheck": ("recheck report.json", None),
     "import": ("import {fit} --output imported.json", None),
     "peer": ("peer {fit} --landmark 5 --horizon 1,2,5 --patients 2 --runs 2 --output peer", None),
 }
@@ -66,6 +67,8 @@ def command_rows(folders: Folders) -> dict[str, Row]:
     def seconds(line: str, count: int) -> float:
         _write_models_and_answers(folders.scratch)
         _write_inputs(folders.scratch, count)
+        if line.startswith("recheck") and not (folders.scratch / "report.json").exists():
+            seconds(_COMMANDS["validate --report"][0], count)
         values = {
             "n": count,
             "live": f"{ROOT / 'examples' / 'python' / 'linear_model.py'}:answer",

@@ -62,7 +62,7 @@ def test_the_coarsest_rules_are_the_midpoint_at_the_mode():
 
 
 def test_halving_the_panels_quarters_the_error_from_time():
-    errors = [each.time_error for each in explained("quadratic").convergence[0].refinements]
+    errors = [each.time_error for each in explained("windows").convergence[0].refinements]
     assert errors[-2] / errors[-1] == pytest.approx(4, rel=0.01)
 
 
