@@ -151,7 +151,7 @@ def closed_form_formulas(
             for stratum, pieces in strata
             if (spans := _closed_spans(pieces))
         )
-        caption += f" It has a closed form only {', and '.join(where)}."
+        caption += f" jointrisk has its closed form only {', and '.join(where)}."
     name = cumulative(START, END, EFFECTS)
     integral = Integral(hazard(_U, EFFECTS), (_U, START, END))
     yield Formula("cumulative_hazard", caption, (equation(name, integral),), closed == every)

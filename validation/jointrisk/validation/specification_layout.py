@@ -50,7 +50,9 @@ def as_text(written: Specification, digits: int) -> str:
     lines.append("Symbols")
     for each in written.symbols:
         lines.append(f"  {typesetting.as_text(each.symbol):<6}{printable(_meaning(each, digits))}")
-    return "\n".join([*lines, "", f"Numbers are rounded to {digits} significant digits."])
+    return "\n".join(
+        [*lines, "", f"Numbers in formulas are rounded to {digits} significant digits."]
+    )
 
 
 def as_latex(written: Specification, digits: int) -> str:
@@ -75,5 +77,8 @@ def as_latex(written: Specification, digits: int) -> str:
     for each in written.symbols:
         symbol = typesetting.as_latex(each.symbol)
         lines.append(rf"\item[${symbol}$] {latex_text(_meaning(each, digits))}")
-    lines += [r"\end{description}", f"Numbers are rounded to {digits} significant digits."]
+    lines += [
+        r"\end{description}",
+        f"Numbers in formulas are rounded to {digits} significant digits.",
+    ]
     return "\n".join([*lines, r"\end{document}"])

@@ -56,7 +56,9 @@ def as_text(expression: Basic, digits: int = DIGITS) -> str:
 
 def as_latex(expression: Basic, digits: int = DIGITS) -> str:
     """Return what goes inside a maths environment; it needs amsmath."""
-    return str(_Latex(digits).doprint(expression))
+    latex = str(_Latex(digits).doprint(expression))
+    # A long sum starts on the line of its equals sign.
+    return latex.replace(r"= \begin{aligned}", r"= \begin{aligned}[t]")
 
 
 def as_mathml(expression: Basic, digits: int = DIGITS, *, block: bool = True) -> str:

@@ -6,11 +6,11 @@ import numpy as np
 
 from jointrisk.cohort import Floats
 from jointrisk.engine import Computed
-from jointrisk.validation.explanation.patient import Patient
+from jointrisk.validation.explanation.patient import HIGHEST_CHEAP_RANK, Patient
 from jointrisk.validation.explanation.records import Risk, RiskCurve
 from jointrisk.validation.mistakes.grids import TOLERANCE
 
-_CURVE_STEPS = 24
+_CURVE_STEPS, _COSTLY_CURVE_STEPS = 24, 8
 _CURVE_RTOL = 1e-3
 _ROUGH_TOLERANCE = 1e-5
 _MOST_NODES_FOR_THE_ENGINE = 2000
@@ -55,8 +55,10 @@ def risks(patient: Patient, right: Computed) -> Iterator[Risk]:
 
 
 def curves(patient: Patient) -> Iterator[RiskCurve]:
+    costly = patient.rank > HIGHEST_CHEAP_RANK and len(patient.model.events) > 1
+    steps = _COSTLY_CURVE_STEPS if costly else _CURVE_STEPS
     # Closer together at first, where a high hazard bends the curve most.
-    horizons = patient.horizons.max() * np.linspace(0, 1, _CURVE_STEPS + 1) ** 1.5
+    horizons = patient.horizons.max() * np.linspace(0, 1, steps + 1) ** 1.5
     engine = patient.engine_at(max(patient.rtol, _CURVE_RTOL))
     right = engine.risk(patient.cohort, horizons, None).value[0]
     answered = np.isfinite(right).all(axis=0)
