@@ -1,6 +1,5 @@
 """jointrisk predict"""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,7 +8,7 @@ from typer import Argument, Option
 import jointrisk
 from jointrisk.cli.printing import Format, check_format, format_of, print_results
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
-from jointrisk.errors import OptionError
+from jointrisk.cli.times import Horizons, Landmark, horizons_of, landmark_of
 from jointrisk.files import opened_output
 
 
@@ -20,13 +19,8 @@ def predict(
         Path | None, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
     ] = None,
     *,
-    landmark: Annotated[
-        str,
-        Option(metavar="TIME", help="When to predict from, or the column with each patient's own."),
-    ],
-    horizon: Annotated[
-        list[str], Option(metavar="LENGTHS", help="Lengths of time after the landmark: 1,2,5.")
-    ],
+    landmark: Landmark,
+    horizon: Horizons,
     effects: Annotated[
         Path | None,
         Option(metavar="FILE", help="Points or draws of the random effects, in place of visits."),
@@ -67,15 +61,13 @@ def predict(
     tables: TableOptions = AS_SAVED,
 ) -> None:
     """Predict each patient's risk within each horizon, given survival to the landmark."""
-    horizons = [_number("horizon", text) for listed in horizon for text in listed.split(",")]
-    names_column = re.match(r"[^\W\d]", landmark) and landmark.lower() not in ("nan", "inf")
     with opened_output(output, [model, patients, effects, draws]) as stream:
         check_format(format_ := format_ or format_of(output), stream)
         results = jointrisk.predict(
             model,
             tables.of(patients),
-            landmark=landmark if names_column else _number("landmark", landmark),
-            horizon=horizons,
+            landmark=landmark_of(landmark),
+            horizon=horizons_of(horizon),
             effects=tables.of(effects, "effects"),
             weights_given=weights_given,
             draws=tables.of(draws, "draws"),
@@ -87,11 +79,3 @@ def predict(
             scheduler=scheduler,
         )
         print_results(results, format_, stream)
-
-
-def _number(option: str, text: str) -> float:
-    try:
-        # Python would read 1_5 as 15.
-        return float(text.replace("_", "?"))
-    except ValueError:
-        raise OptionError(option, f"{text!r} is not a number such as 5 or 0.5") from None

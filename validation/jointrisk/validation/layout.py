@@ -46,9 +46,6 @@ def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
     )
 
 
-_wrapped = wrapped
-
-
 def _symbolic(results: Sequence[SymbolicResult]) -> Iterator[str]:
     yield "SYMBOLIC CHECKS"
     yield "A check passes when SymPy proves the statement and its wrong twin is refuted."

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from jointrisk.tables.table import spelt
 from jointrisk.text import printable
 from jointrisk.validation.explanation.records import Convergence, Explanation, Risk, Trajectory
-from jointrisk.validation.layout import _wrapped
+from jointrisk.validation.layout import wrapped
 
 _MOST_VISITS = 12
 _LINKS = {"gaussian": "", "bernoulli": ", on the logit scale", "poisson": ", on the log scale"}
@@ -18,7 +18,7 @@ _LINKS = {"gaussian": "", "bernoulli": ", on the logit scale", "poisson": ", on 
 def as_text(found: Explanation) -> str:
     unit = f" (time unit: {found.time_unit})" * bool(found.time_unit)
     sections = [
-        _wrapped(f"Patient {found.id} at landmark {spelt(found.landmark)}{unit}"),
+        wrapped(f"Patient {found.id} at landmark {spelt(found.landmark)}{unit}"),
         _risks(found),
         _findings(found),
         *(_marker(found, each) for each in found.trajectories),
@@ -68,25 +68,25 @@ def _risks(found: Explanation) -> Iterator[str]:
     yield f"RISK (rank {found.rank}, rtol {found.rtol:g})"
     heads = "event", "horizon", "risk", "plug-in at mean", "plug-in at mode", "not reweighted"
     yield from _table([heads, *map(row, found.risks)])
-    yield from _wrapped(
+    yield from wrapped(
         "Only the column risk is the dynamic prediction. A plug-in takes one value of the random "
         "effects as known. Not reweighted ignores what survival to the landmark says about them; "
         f"given the measurements, that survival had probability {survival}."
     )
     for shortfall in found.shortfalls:
-        yield from _wrapped(f"NOT ACCURATE: {shortfall}", "", "  ")
+        yield from wrapped(f"NOT ACCURATE: {shortfall}", "", "  ")
 
 
 def _findings(found: Explanation) -> Iterator[str]:
     yield "FINDINGS"
     for each in found.findings:
-        yield from _wrapped(f"{each.name}: {each.message}", "- ", "  ")
+        yield from wrapped(f"{each.name}: {each.message}", "- ", "  ")
     if not found.findings:
         yield "None of the rules applies. They do not test whether the model fits."
 
 
 def _marker(found: Explanation, own: Trajectory) -> Iterator[str]:
-    yield from _wrapped(f"MARKER {own.marker}: the trajectory given survival{_LINKS[own.family]}")
+    yield from wrapped(f"MARKER {own.marker}: the trajectory given survival{_LINKS[own.family]}")
     visits = [(t, _short(y), "") for t, y in zip(own.visit_time, own.visit_value, strict=True)]
     marks = {
         found.landmark + each.horizon: f"horizon {spelt(each.horizon)}" for each in found.risks
@@ -121,7 +121,7 @@ def _marker(found: Explanation, own: Trajectory) -> Iterator[str]:
 
 
 def _convergence(found: Explanation, own: Convergence) -> Iterator[str]:
-    yield from _wrapped(
+    yield from wrapped(
         f"NUMERICAL ERROR of midpoint and Gauss-Hermite rules: {own.event}, "
         f"horizon {spelt(own.horizon)}"
     )

@@ -11,7 +11,7 @@ from jointrisk.cohort import Cohort, Floats, Given, Points
 from jointrisk.engine import Engine, Posterior
 from jointrisk.model import Model
 from jointrisk.validation.mistakes import Question
-from jointrisk.validation.mistakes.subjects import Subject, _given_gaussian_markers
+from jointrisk.validation.mistakes.subjects import Subject, given_gaussian_markers
 
 HIGHEST_CHEAP_RANK = 4
 CHEAP_RTOL, COSTLY_RTOL = 1e-12, 1e-3
@@ -46,7 +46,7 @@ class Patient:
     @cached_property
     def standardisation(self) -> tuple[Floats, Floats]:
         """The mean and the factor in b = mean + factor z."""
-        mean, factor = _given_gaussian_markers(self.model, self.cohort)
+        mean, factor = given_gaussian_markers(self.model, self.cohort)
         return mean[0], factor[0]
 
     @cached_property

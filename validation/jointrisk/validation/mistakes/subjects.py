@@ -109,7 +109,7 @@ def subjects_of(engine: Engine, cohort: Cohort, horizons: Floats) -> list[Subjec
     widths = np.diff(cuts)
     times = (cuts[:-1] + _SAMPLED[:, None] * widths).ravel()
 
-    mean, factor = _given_gaussian_markers(model, cohort)
+    mean, factor = given_gaussian_markers(model, cohort)
     values = np.stack([_affine(part, cohort, mean, factor, times) for part in _terms(model)], 3)
     values[..., 0, 0] -= np.outer(np.log(times), powers)
 
@@ -133,7 +133,7 @@ def _power_at_zero(baseline: AnyBaseline) -> float:
     return baseline.shape - 1 if isinstance(baseline, Weibull) else 0.0
 
 
-def _given_gaussian_markers(model: Model, cohort: Cohort) -> tuple[Floats, Floats]:
+def given_gaussian_markers(model: Model, cohort: Cohort) -> tuple[Floats, Floats]:
     """Return the mean of b and a root of its covariance, with at least one direction."""
     unmeasured = {each.name: NO_VISITS for each in model.markers if each.family != "gaussian"}
     markers = tuple(
