@@ -20,8 +20,10 @@ from jointrisk.running.workers import Workers
 Build = Callable[[Model], Engine]
 """It has to survive pickling."""
 
-_ROWS_BY_EFFECTS = (4096, 4096, 4096, 1024, 256, 32, 8)
-"""About a second's work or less for the numeric engine, by the number of random effects."""
+_ROWS_BY_EFFECTS = (8192, 8192, 8192, 2048, 1024, 32, 8)
+"""A few seconds' work or less for the numeric engine, by the number of random effects."""
+_MORE_WITH_DRAWS, _DRAWS_TOGETHER = 4, 50
+"""The numeric engine prepares a part's draws as one, so such parts are larger, and have many."""
 _POINTS_IN_A_PART = 2**16
 _MOST_CELLS = 2**21
 """Of all draws for the patients of one part, which are held until they are summarised."""
@@ -73,7 +75,9 @@ def draws_in_parts(
 ) -> Summary:
     """Summarise the risks under every model, which arrive as (draw, patient, event, horizon)."""
     cells = len(models) * len(models[0].events) * len(horizons)
-    patients = max(1, min(len(cohort), rows, _MOST_CELLS // cells))
+    rows *= _MORE_WITH_DRAWS if rows > 1 else 1
+    most = min(rows // min(len(models), _DRAWS_TOGETHER), _MOST_CELLS // cells)
+    patients = max(1, min(len(cohort), most))
     draws = max(1, rows // patients)
     starts = range(0, len(cohort), patients)
     blocks = [models[first : first + draws] for first in range(0, len(models), draws)]
