@@ -7,12 +7,15 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
+from jointrisk.cohort import Indices
 from jointrisk.errors import InputError
 from jointrisk.rfits.description import Description, Patients
 from jointrisk.tables import Layout, Table, TableSource, read_table
 from jointrisk.text import guard_formula
 
 NOT_MEASURED = ("", "NA", ".")
+UNNAMED_LEVEL = "(reference)"
+"""As in `r/jm_survival_data.R`."""
 
 
 def patient_table(description: Description, patients: Patients) -> pd.DataFrame:
@@ -61,7 +64,7 @@ def read_data(description: Description, source: TableSource) -> tuple[Table, pd.
         is_covariate = name in description.covariate_inputs
         if levels:
             absent = [] if is_covariate else [mark for mark in NOT_MEASURED if mark not in levels]
-            codes = table.levels(name, [*levels, *absent]) + 1.0
+            codes = _levels(table, name, [*levels, *absent]) + 1.0
             values = np.where(codes > len(levels), np.nan, codes)
         else:
             values = table.complete_numbers(name) if is_covariate else table.numbers(name)
@@ -71,6 +74,16 @@ def read_data(description: Description, source: TableSource) -> tuple[Table, pd.
             )
         columns.append(values)
     return table, pd.DataFrame(np.column_stack(columns))
+
+
+def _levels(table: Table, name: str, levels: list[str]) -> Indices:
+    try:
+        return table.levels(name, levels)
+    except InputError as error:
+        if levels[0] != UNNAMED_LEVEL:
+            raise
+        advice = "JM does not keep the first level's name, which --survival-data supplies"
+        raise InputError(f"{error} ({advice})") from None
 
 
 def require_defined(description: Description, patients: Patients, source: str) -> None:

@@ -111,6 +111,7 @@ def test_text_like_a_formula_stays_text_and_reads_back(command, answers):
     [
         (DATA.replace("1,NA,50", "1,NA,51"), {}, "line 3, column 'age': '51' differs from the"),
         (DATA.replace("(reference)", "m"), {}, "line 4, column 'sex': unknown level 'm'"),
+        (DATA.replace("(reference)", "m"), {}, "which --survival-data supplies"),
         (DATA.replace("log_bili", "bili"), {}, "no column 'log_bili'"),
         (DATA.replace("b,1,", "b,-1,"), {}, "is negative"),
         (DATA, as_table(value=float("nan")), "'log_bili' is not a finite number for patient 'a'"),

@@ -26,6 +26,9 @@ REFUSED = {
     "jmbayes2_delayed_entry": "start-stop",
     "jmbayes2_delta_rate": "standardise = FALSE",
     "jmbayes2_log_time": "'log1p(year)'",
+    "jmbayes2_acceleration": "'acceleration(log(serBilir))'",
+    "jmbayes2_changing_alpha": "changes with time",
+    "jmbayes2_probit": "the link 'probit'",
     "jmbayes2_squared": "'poly2(value(log(serBilir)))'",
     "stan_product": "'etavalue_etavalue'",
 }
@@ -90,7 +93,9 @@ def test_a_packages_fixed_predictions_agree_within_their_noise(fit, name):
 def test_jms_plug_in_is_the_risk_at_the_mode(fit):
     asked = {"landmark": 3, "horizon": [1, 4]}
     found = jointrisk.package_predictions(fit("jm_intercept"), **asked, mode="plug-in")
-    at_mode = jointrisk.plug_in_risk(found.model, found.patients, **asked, at="mode")
+    at_mode = jointrisk.plug_in_risk(
+        found.model, found.patients, **asked, at="mode", given="survival"
+    )
     assert found.results["risk"].tolist() == pytest.approx(at_mode["risk"].tolist(), abs=1e-3)
 
 

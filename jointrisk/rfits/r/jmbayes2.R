@@ -31,14 +31,15 @@ read_jmbayes2 <- function(fit, ...) {
   patient <- match(stored$idT, unique(stored$idT))
   first_nodes <- seq(1, by = fit$control$GK_k, length.out = length(patient))
   event_design <- function(terms, matrix, ...) {
-    if (
-      info$var_names$time_var %in% unlist(lapply(variables_of(terms), function(v) all.vars(v$call)))
-    ) {
-      refuse(
-        "has a coefficient that changes with time, in ",
-        quoted(colnames(matrix)[1]),
-        "; a model file cannot express that"
-      )
+    for (variable in variables_of(terms)) {
+      if (info$var_names$time_var %in% all.vars(variable$call)) {
+        refuse(
+          "has ",
+          quoted(variable$label),
+          " in the hazard, an effect that changes with time; ",
+          "a model file cannot express that"
+        )
+      }
     }
     list(
       terms = terms,
