@@ -96,7 +96,9 @@ def test_jms_plug_in_is_the_risk_at_the_mode(fit):
     at_mode = jointrisk.plug_in_risk(
         found.model, found.patients, **asked, at="mode", given="survival"
     )
-    assert found.results["risk"].tolist() == pytest.approx(at_mode["risk"].tolist(), abs=1e-3)
+    assert found.results["risk"].tolist() == pytest.approx(
+        at_mode["plug_in_risk"].tolist(), abs=1e-3
+    )
 
 
 @pytest.mark.slow
