@@ -48,7 +48,7 @@ def test_imports_run_one_way():
             part = file.relative_to(folder).parts[0].removesuffix(".py")
             assert set(parts_imported(file)) <= {part, *MAY_IMPORT[part]}, file
             seen.add(part)
-    assert seen >= set(MAY_IMPORT) - {"strata", "draws", "running", "rfits"}
+    assert seen == set(MAY_IMPORT)
 
 
 def test_help_loads_no_numerical_library_and_the_numeric_path_no_sympy():
