@@ -144,3 +144,22 @@ def test_a_quadratic_baseline_and_its_extensions(scale, first, below, above):
     cuts = [[-400, -100, -40, *map(mpmath.log, each)] for each in logs]
     truths = [mpmath.quad(lambda u: hazard(mpmath.exp(u)) * mpmath.exp(u), c) for c in cuts]
     assert_right(found.cumulative_hazard, truths)
+
+
+@pytest.mark.parametrize(
+    ("powers", "rtol", "right"),
+    [
+        ((-39, 17.69, -2), 1e-1, "0.1419708742637674"),
+        ((-39, 17.694, -2), 1e-3, "0.1442738772998104"),
+        ((-76.8, 35.04704, -4), 1e-4, "0.08964901818553912"),
+        ((-20, 8.893442, -1), 1e-5, "0.1423446398100042"),
+        ((-90, 38.04180890199598, -4), 1e-12, "0.1400589446508996"),
+    ],
+)
+def test_two_orders_that_agree_on_a_peak_by_accident_are_not_believed(powers, rtol, right):
+    """The right values are the reference's."""
+    marker = {"name": "y", "sigma": 1, "random": "intercept"}
+    marker["fixed"] = dict(zip(["intercept", "time", "time:time"], powers, strict=True))
+    model = model_with(link("value", 1), markers=[marker], covariance=[[0.25]])
+    cohort = cohort_of(0, visits=[(0, powers[0])])
+    assert_right(NumericEngine(model, rtol).risk(cohort, np.array([10.0]), None), [right], rtol)

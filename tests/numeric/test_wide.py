@@ -1,5 +1,7 @@
 """Competing events, and binary and count markers: closed forms, plain sums and company."""
 
+from dataclasses import replace
+
 import mpmath
 import numpy as np
 import pytest
@@ -201,3 +203,24 @@ def test_the_error_of_a_mode_allows_for_slow_convergence_under_huge_counts(visit
         e.plug_in_risk(*question) for e in (NumericEngine(model), ReferenceEngine(model, 17))
     )
     assert abs(found.value.item() - float(truth.value.item())) <= found.error.item() < 1e-8
+
+
+@pytest.mark.parametrize("rtol", [0.1, 1e-3])
+def test_the_long_tail_that_a_small_count_leaves_is_not_missed(rtol):
+    markers = [
+        {"name": name, "family": "poisson", "fixed": {"intercept": level}, "random": "intercept"}
+        for name, level in (("x", 3), ("y", 0))
+    ]
+    baseline = {"type": "gompertz", "rate": 5.3e-14, "growth": -10.86}
+    model = model_with(
+        link("cumulative", -1.37),
+        baseline=baseline,
+        markers=markers,
+        covariance=np.diag([9, 83.96]),
+    )
+    cohort = cohort_of(0, visits=[(0, 1)])
+    cohort.visits["x"] = replace(cohort.visits["y"], value=np.array([100.0]))
+    b = np.linspace(-120, 8, 20001)
+    weight, growth = np.exp(b - np.exp(b) - b * b / 2 / 83.96), -10.86 - 1.37 * b
+    right = weight @ -np.expm1(-5.3e-14 * np.expm1(growth) / growth) / weight.sum()
+    assert_right(NumericEngine(model, rtol).risk(cohort, np.ones(1), None), [right], rtol)

@@ -39,8 +39,8 @@ class Block:
     """(row, line, axis): u on the others, and 0 on the first."""
     shares: Floats
     """(line, kind). The first kind is 1 on the grid's own lines and 0 on the coarse grid's. The
-    second is 1 and -1, and the rest are that times each coordinate. Where nothing is compared there
-    is only the first."""
+    second is 1 and -1, and the rest are that times a moment in each coordinate. Where nothing is
+    compared there is only the first."""
     along_factor: Floats
     """(row, time, place)"""
     line_factor: Floats
@@ -82,7 +82,8 @@ def _unit_lines(
     sign = np.repeat([1.0, -1.0], [len(nodes), len(others)])
     nodes = np.concatenate([nodes, others])
     moving = nodes[:, 1:][:, np.less(coarse, counts)]
-    shares = np.column_stack([sign > 0, sign, sign[:, None] * moving])
+    # The square keeps the moment of a symmetric integrand from being 0 under both rules.
+    shares = np.column_stack([sign > 0, sign, sign[:, None] * moving * (1 + moving / 16)])
     return nodes, np.concatenate([log_weight, other_weight]), shares
 
 

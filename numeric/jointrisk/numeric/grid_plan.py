@@ -105,10 +105,13 @@ def _guess(slope: Floats, hazard: Floats, caution: Floats) -> Floats:
 def _smallest(shape: Shape, target: float, degree: int, caution: Floats) -> Plan:
     share = target / shape.slope.shape[1]
     extent, counts, hermite = sufficient_rules(shape, share, degree)
-    slope = shape.slope * np.sqrt(np.diagonal(shape.covariance, axis1=1, axis2=2))
+    sd = np.sqrt(np.diagonal(shape.covariance, axis1=1, axis2=2))
+    slope = shape.slope * sd
+    # Where counts narrow an axis, its tail may fall by only an e-fold for each fitted SD.
+    steepest = _STEEPEST_COMPARED * (0.6 + 0.4 * sd**2)
     guess = -np.log(share) * _guess(slope, shape.hazard, caution)
     rung = np.searchsorted(_COARSE[:-1], guess + degree // 2)
-    compared = (_FINE[rung] < counts) & (slope <= _STEEPEST_COMPARED) & (guess <= _COARSE[-1])
+    compared = (_FINE[rung] < counts) & (slope <= steepest) & (guess <= _COARSE[-1])
     compared[:, 0] = False
     fine, coarse = (np.where(compared, ladder[rung], counts) for ladder in (_FINE, _COARSE))
     # A comparison may have to be made again, so it has to be clearly cheaper.

@@ -16,6 +16,9 @@ from jointrisk.numeric.rounding import EPS, NOISE, UNDERFLOW
 from jointrisk.numeric.survivors import Survivors, drift, survivors
 from jointrisk.numeric.time_rule import Adapted
 
+_LOOSEST_IN_TIME = 1e-4
+"""Rules that need only agree more loosely than this do so by accident too often."""
+
 
 def weight_errors(found: Survivors, time: Adapted, history: History) -> tuple[Floats, Floats]:
     """Return, for each row, two measures of how wrong the survivors' log weights are.
@@ -41,7 +44,7 @@ def _attempt(
     horizons: Floats,
     rtol: float,
 ) -> Attempt:
-    found, time = survivors(hazards, subjects, history, horizons, rtol / 32)
+    found, time = survivors(hazards, subjects, history, horizons, min(rtol / 32, _LOOSEST_IN_TIME))
     ahead = np.maximum.accumulate((time.quadrature_error + time.rounding_error)[:, 1:], axis=1)
     hazard_error = np.expm1(ahead)[..., None]
     unresolved = np.logical_or.accumulate(time.unresolved > 0, axis=1)[:, 1:, None]

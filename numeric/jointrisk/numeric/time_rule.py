@@ -144,7 +144,7 @@ def _refined(
         if not failing.any() or len(panels) + failing.sum() > most:
             break
         panels = panels.split(failing)
-    choice = np.minimum(too_coarse.sum(axis=1), len(orders) - 2)
+    choice = np.minimum(too_coarse.sum(axis=1), misfit.shape[2] - 1)
     misfit = misfit[:, np.arange(len(panels)), choice]
     # Two rules that differ in the first digits say nothing of how wrong both are.
     error = np.where(misfit < 1e-2, 2 * misfit, np.inf)

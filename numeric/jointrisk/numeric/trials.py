@@ -7,14 +7,14 @@ import numpy as np
 from jointrisk.cohort import Floats
 from jointrisk.numeric.panels import Panels
 
-_ALL_ORDERS = (2, 4, 6, 8, 10, 13, 16, 24)
-_LOW_ORDERS = (2, 3, 4, 5, 7, 11)
+_ALL_ORDERS = (2, 4, 6, 8, 10, 13, 16, 20, 24)
+_LOW_ORDERS = (2, 3, 4, 6, 8, 11)
 _LOOSE = 1e-7
 _BLOCK = 2**16
 
 
 def orders_for(target: Floats) -> tuple[int, ...]:
-    """Return the orders worth trying. The last only measures the others."""
+    """Return the orders worth trying. The last two only measure the others."""
     return _LOW_ORDERS if np.fmin.reduce(target, axis=None) >= _LOOSE else _ALL_ORDERS
 
 
@@ -39,8 +39,8 @@ def _exponents(functions: Floats, log_weight: Floats, probes: Floats) -> Floats:
 def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
     """Integrate every panel at every probe, as (row, probe, term), with all the orders.
 
-    Return each order's relative error as (row, panel, order), and as (row, probe, panel) the log
-    of the integral and a generous value for it that holds where the nodes miss a peak.
+    Return each usable order's relative error as (row, panel, order), and as (row, probe, panel)
+    the log of the integral and a generous value for it that holds where the nodes miss a peak.
     """
     rows, probe_count, _ = probes.shape
     misfit = np.empty((len(panels), len(orders) - 1, rows))
@@ -57,7 +57,8 @@ def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floa
         sums = sums.reshape(len(panels), len(orders), probe_count, -1)
         misfit[..., some] = np.abs(sums[:, :-1] / sums[:, -1:] - 1).max(axis=2)
         integral[..., some] = top + np.log(sums[:, -1])
-    # An order may agree by accident, but hardly together with all the higher ones.
+    # An order may agree by accident, but hardly together with all the higher ones. There are
+    # always two: as a peak moves, the difference between any two rules passes through 0.
     for order in reversed(range(len(orders) - 2)):
         np.maximum(misfit[:, order], misfit[:, order + 1], out=misfit[:, order])
-    return misfit.transpose(2, 0, 1), integral.T, generous.T
+    return misfit[:, :-1].transpose(2, 0, 1), integral.T, generous.T
