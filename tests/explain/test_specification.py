@@ -17,7 +17,7 @@ from jointrisk import load_model
 from jointrisk.api.engines import set_up
 from jointrisk.tables import read_patients
 from jointrisk.validation.specification import specification
-from jointrisk.validation.specification_layout import as_latex, as_text
+from jointrisk.validation.specification.layout import as_latex, as_text
 from jointrisk.validation.typesetting import as_latex as latex_of
 from jointrisk.validation.typesetting import as_mathml, rounded
 from jointrisk.validation.typesetting import as_text as text_of

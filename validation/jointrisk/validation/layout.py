@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from decimal import Context, Decimal
 from itertools import groupby
-from textwrap import wrap
 
-from jointrisk.text import printable
 from jointrisk.validation.records import (
     ExampleResult,
     FigureResult,
@@ -16,8 +14,9 @@ from jointrisk.validation.records import (
     Validation,
     count_verdicts,
 )
+from jointrisk.validation.terminal import wrapped
+from jointrisk.validation.wording import leading_digits
 
-WIDTH = 100
 _MARKS = {"pass": "pass", "fail": "FAIL", "undecided": "UNDECIDED"}
 _DETAIL = " " * 8
 _SHOWN = Context(prec=20)
@@ -33,17 +32,6 @@ def as_table(validation: Validation) -> str:
     for example in validation.examples:
         lines += ["", *_example(example)]
     return "\n".join([*lines, "", *_summary(validation)])
-
-
-def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
-    indent = first if rest is None else rest
-    return wrap(
-        printable(text),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-    )
 
 
 def _symbolic(results: Sequence[SymbolicResult]) -> Iterator[str]:
@@ -83,7 +71,7 @@ def _example(example: ExampleResult) -> Iterator[str]:
 
 def _number(number: NumberResult) -> Iterator[str]:
     values = [Decimal(each.value) for each in number.values]
-    exact = f"{_SHOWN.normalize(values[0]):f}" if values else ""
+    exact = leading_digits(number.values[0].value) if values else ""
     gaps = [_SHOWN.subtract(value, values[0]).copy_abs() for value in values[1:]]
     printed = number.printed if isinstance(number, FigureResult) else None
     cells = number.quantity, printed.figure if printed else "", exact

@@ -9,8 +9,8 @@ from jointrisk.cohort import Cohort
 from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Fault
 from jointrisk.validation.audit.runs import groups
-from jointrisk.validation.audit.wording import counted
 from jointrisk.validation.mistakes.subjects import last_visits
+from jointrisk.validation.wording import counted
 
 Horizons = Mapping[tuple[int, float], set[float]]
 """For each patient and landmark."""

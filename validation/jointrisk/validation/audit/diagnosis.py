@@ -11,8 +11,8 @@ from jointrisk.validation.audit.candidates import candidates
 from jointrisk.validation.audit.decoys import Decoy, best_decoy
 from jointrisk.validation.audit.records import Diagnosis
 from jointrisk.validation.audit.sample import Sample
-from jointrisk.validation.audit.wording import counted
 from jointrisk.validation.mistakes import Mistake, Variant
+from jointrisk.validation.wording import counted
 
 _MOST_LEFT_AS_NOISE, _MOST_LEFT_AS_ROUNDING = 0.6, 0.8
 """Shares of the discrepancy, for a mistake against which the results would not fail."""

@@ -9,8 +9,10 @@ from typing import get_args
 import numpy as np
 
 from jointrisk.validation.audit.comparison import Comparison
-from jointrisk.validation.audit.records import Criteria, Fault, FaultKind, Finding, Row, Verdict
-from jointrisk.validation.audit.wording import counted, has_several_events, located
+from jointrisk.validation.audit.records import Criteria, Fault, FaultKind, Finding, Row
+from jointrisk.validation.audit.wording import has_several_events, located
+from jointrisk.validation.verdict import Verdict
+from jointrisk.validation.wording import counted
 
 _LEAST_DIGITS = 3
 _TELLING_SHARE = 0.25

@@ -3,31 +3,28 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import floor
-from textwrap import wrap
-
-from rich.cells import cell_len, set_cell_size
 
 from jointrisk.tables.table import spelt
-from jointrisk.text import printable
 from jointrisk.validation.audit.records import Audit, Crossing, Row
 from jointrisk.validation.audit.summary import correct_digits
-from jointrisk.validation.audit.wording import counted, has_several_events
-from jointrisk.validation.layout import WIDTH
+from jointrisk.validation.audit.wording import has_several_events
+from jointrisk.validation.terminal import columns, sections, wrapped
+from jointrisk.validation.wording import counted
 
 _MARKS = {"pass": "ok", "fail": "FAIL", "inconclusive": "OPEN"}
 _IDS_SHOWN = 8
 
 
 def as_text(audit: Audit) -> str:
-    sections = (
+    parts = (
         [f"verdict: {audit.verdict}{_qualifier(audit)}"],
-        [line for f in audit.findings for line in _paragraph(f"{_MARKS[f.verdict]:<6}", f.text)],
+        [line for f in audit.findings for line in wrapped(f.text, f"{_MARKS[f.verdict]:<6}")],
         _diagnoses(audit),
         _effects(audit),
         _worst_rows(audit),
-        [line for note in audit.notes for line in _paragraph("note: ", note)],
+        [line for note in audit.notes for line in wrapped(note, "note: ")],
     )
-    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
+    return sections(parts)
 
 
 def _qualifier(audit: Audit) -> str:
@@ -40,11 +37,6 @@ def _qualifier(audit: Audit) -> str:
     )
 
 
-def _paragraph(lead: str, text: str) -> list[str]:
-    lines = wrap(printable(text), WIDTH - len(lead), break_on_hyphens=False)
-    return [(" " * len(lead) if at else lead) + line for at, line in enumerate(lines)]
-
-
 def _diagnoses(audit: Audit) -> Iterator[str]:
     sharing = Counter(diagnosis.rank for diagnosis in audit.diagnoses)
     if audit.diagnoses:
@@ -53,7 +45,7 @@ def _diagnoses(audit: Audit) -> Iterator[str]:
         tie = " (these results cannot tell it from the others of this rank)"
         yield f"{each.rank:>2}. {each.name}{tie * (sharing[each.rank] > 1)}"
         variant = f" Best variant: {each.variant}." * bool(each.variant)
-        yield from _paragraph("    ", f"{each.description}{variant} {each.evidence}")
+        yield from wrapped(f"{each.description}{variant} {each.evidence}", "    ")
 
 
 def _effects(audit: Audit) -> Iterator[str]:
@@ -65,9 +57,7 @@ def _effects(audit: Audit) -> Iterator[str]:
         )
     patients = len({row.id for row in audit.rows})
     for crossing in audit.crossings:
-        yield from _paragraph(
-            f"Threshold {spelt(crossing.threshold)}: ", _crossed(crossing, patients)
-        )
+        yield from wrapped(_crossed(crossing, patients), f"Threshold {spelt(crossing.threshold)}: ")
 
 
 def _digits(digits: float) -> str:
@@ -89,16 +79,14 @@ def _worst_rows(audit: Audit) -> Iterator[str]:
     events = has_several_events(audit.rows)
     cells = [_cells(row, audit.criteria.monte_carlo, events) for row in audit.worst_rows]
     yield "Worst rows, against what each is allowed"
-    widths = {name: max(len(name), *(cell_len(row[name]) for row in cells)) for name in cells[0]}
-    for row in ({name: name for name in widths}, *cells):
-        yield "  ".join(set_cell_size(row[name], size) for name, size in widths.items()).rstrip()
+    yield from columns([list(cells[0]), *(list(row.values()) for row in cells)])
 
 
 def _cells(row: Row, monte_carlo: bool, events: bool) -> dict[str, str]:
     shown = min(int(correct_digits(row)) + 4, 15)
     return {
-        "id": printable(row.id),
-        **({"event": printable(row.event)} if events else {}),
+        "id": row.id,
+        **({"event": row.event} if events else {}),
         "landmark": f"{row.landmark:g}",
         "horizon": f"{row.horizon:g}",
         "reported": f"{row.risk:.{shown}g}",

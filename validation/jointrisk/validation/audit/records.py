@@ -5,7 +5,8 @@ from typing import Literal, Self
 
 from pydantic import TypeAdapter
 
-Verdict = Literal["pass", "fail", "inconclusive"]
+from jointrisk.validation.verdict import Verdict
+
 FaultKind = Literal["missing", "repeated", "not a number", "out of range"]
 
 

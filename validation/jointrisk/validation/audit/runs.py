@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from jointrisk.cohort import Floats, Indices
 from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Fault, FaultKind
-from jointrisk.validation.audit.wording import counted
+from jointrisk.validation.wording import counted
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,6 @@ from jointrisk.tables.table import spelt
 from jointrisk.validation.audit.records import Fault, Row
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def located(row: Row | Fault, *, with_event: bool = True) -> str:
     where = f", event {row.event!r}" if with_event and row.event else ""
     where += "" if row.landmark is None else f", landmark {spelt(row.landmark)}"

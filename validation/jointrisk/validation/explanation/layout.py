@@ -1,15 +1,13 @@
 """An explanation as text for a terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from math import floor, isfinite, log10
 
 import numpy as np
-from rich.cells import cell_len
 
 from jointrisk.tables.table import spelt
-from jointrisk.text import printable
 from jointrisk.validation.explanation.records import Convergence, Explanation, Risk, Trajectory
-from jointrisk.validation.layout import wrapped
+from jointrisk.validation.terminal import columns, sections, wrapped
 
 _MOST_VISITS = 12
 _LINKS = {"gaussian": "", "bernoulli": ", on the logit scale", "poisson": ", on the log scale"}
@@ -17,22 +15,14 @@ _LINKS = {"gaussian": "", "bernoulli": ", on the logit scale", "poisson": ", on 
 
 def as_text(found: Explanation) -> str:
     unit = f" (time unit: {found.time_unit})" * bool(found.time_unit)
-    sections = [
+    parts = [
         wrapped(f"Patient {found.id} at landmark {spelt(found.landmark)}{unit}"),
         _risks(found),
         _findings(found),
         *(_marker(found, each) for each in found.trajectories),
         *(_convergence(found, each) for each in found.convergence),
     ]
-    return "\n\n".join("\n".join(lines) for lines in sections)
-
-
-def _table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
-        yield "  ".join(padded).rstrip()
+    return sections(parts)
 
 
 def _short(number: float, digits: int = 4) -> str:
@@ -67,7 +57,7 @@ def _risks(found: Explanation) -> Iterator[str]:
     survival = _short(found.survival_to_landmark, 3)
     yield f"RISK (rank {found.rank}, rtol {found.rtol:g})"
     heads = "event", "horizon", "risk", "plug-in at mean", "plug-in at mode", "not reweighted"
-    yield from _table([heads, *map(row, found.risks)])
+    yield from columns([heads, *map(row, found.risks)])
     yield from wrapped(
         "Only the column risk is the dynamic prediction. A plug-in takes one value of the random "
         "effects as known. Not reweighted ignores what survival to the landmark says about them; "
@@ -97,7 +87,7 @@ def _marker(found: Explanation, own: Trajectory) -> Iterator[str]:
         at = own.time.index(time)
         notes = ", ".join(filter(None, (mark, "extrapolated" * own.extrapolated[at])))
         rows.append((_short(time), measured, _short(own.mean[at]), _short(own.sd[at], 3), notes))
-    yield from _table(rows)
+    yield from columns(rows)
     if len(visits) > _MOST_VISITS:
         yield f"These are the last {_MOST_VISITS} of {len(visits):,} measurements."
     yield ""
@@ -108,7 +98,7 @@ def _marker(found: Explanation, own: Trajectory) -> Iterator[str]:
     if update.quantity == "value":
         yield "The slope at the landmark has no random part."
     stages = {"given the measurements": update.before, "and given survival": update.after}
-    yield from _table(
+    yield from columns(
         [
             (f"{update.quantity} at the landmark", "mean", "SD", "2.5%", "median", "97.5%"),
             ("in the population", "", _short(update.population_sd), "", "", ""),
@@ -136,6 +126,6 @@ def _convergence(found: Explanation, own: Convergence) -> Iterator[str]:
         )
         for each in own.refinements
     )
-    yield from _table([heads, *rows])
+    yield from columns([heads, *rows])
     right = next(r for r in found.risks if (r.event, r.horizon) == (own.event, own.horizon))
     yield f"Errors are against the risk above, whose own is estimated at {right.error:.1e}."

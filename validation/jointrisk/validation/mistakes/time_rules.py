@@ -10,6 +10,7 @@ from numpy.polynomial import legendre
 from scipy.special import roots_sh_jacobi, roots_sh_legendre
 
 from jointrisk.cohort import Floats
+from jointrisk.validation.wording import counted
 
 Nodes = tuple[Floats, Floats]
 """Times and weights."""
@@ -97,7 +98,7 @@ class Rule:
 
     def __str__(self) -> str:
         kind = f"{self.order}-point {self.kind}" if self.order else self.kind
-        size = f"{self.count} panel{'s' * (self.count != 1)}"
+        size = counted(self.count, "panel")
         size = f"panels {self.step:.4g} wide" if self.step else size
         return f"the {kind} rule on {size}{' between knots' * self.per_piece}"
 

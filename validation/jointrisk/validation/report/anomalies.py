@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jointrisk.validation.audit.records import Audit
-from jointrisk.validation.audit.wording import counted, located
+from jointrisk.validation.audit.wording import located
 from jointrisk.validation.report.checks import GROUPS, Check, audit_check_id
 from jointrisk.validation.report.commands import audit_words, criteria_words, file_word, typed
 from jointrisk.validation.report.record import Outcome, Run
 from jointrisk.validation.report.shrinking import as_results, fewest_rows
 from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
 from jointrisk.validation.vectors.records import shipped
+from jointrisk.validation.wording import counted
 
 REPRODUCER = "reproducer.csv"
 _FAULTS_SHOWN = 10

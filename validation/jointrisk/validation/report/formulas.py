@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Eq, Expr, Function, Symbol, exp, symbols
+from sympy import Eq, Expr, Function, exp, symbols
 
 from jointrisk.model import Model, load_model
 from jointrisk.reference import formulas
 from jointrisk.reference.closed_forms import closed_forms
 from jointrisk.reference.notation import HORIZON, LANDMARK, TIME
 from jointrisk.validation.models import one_marker_model
-from jointrisk.validation.specification import Formula, Specification, specification
+from jointrisk.validation.specification import Formula, Specification, numbered, specification
+from jointrisk.validation.specification.records import INNER_TIME
 from jointrisk.validation.typesetting import EFFECTS
 from jointrisk.validation.vectors.questions import spelt_out
 
@@ -38,8 +39,7 @@ def general_specification() -> Specification:
         association["marker"] = marker["name"]
     written = specification(load_model(described), symbolic=True)
     every = (*written.formulas, *_over_points(), _incidence(), *_closed_forms())
-    numbered = tuple(replace(each, number=at) for at, each in enumerate(every, start=1))
-    return replace(written, formulas=numbered)
+    return replace(written, formulas=numbered(every))
 
 
 def _equal(left: Expr, right: Expr) -> Eq:
@@ -70,7 +70,7 @@ def _over_points() -> Iterator[Formula]:
 
 
 def _incidence() -> Formula:
-    time = Symbol("u", positive=True)
+    time = INNER_TIME
     hazard, so_far = Function("h_j")(time, EFFECTS), Function("H")(LANDMARK, time, EFFECTS)
     risk = formulas.incidence(hazard, so_far, time, LANDMARK, LANDMARK + HORIZON)
     return Formula(

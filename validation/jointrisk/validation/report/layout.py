@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
-from jointrisk.validation.layout import wrapped
 from jointrisk.validation.report.changes import Kind, Recheck
 from jointrisk.validation.report.checks import GROUPS, Check, checks_of
 from jointrisk.validation.report.record import Outcome, Record
 from jointrisk.validation.report.verdicts import counted
+from jointrisk.validation.terminal import wrapped
 
 HEADINGS: dict[Outcome, str] = {
     "pass": "passed",

@@ -3,7 +3,7 @@
 import fnmatch
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from decimal import Context, Decimal
+from decimal import Decimal
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
@@ -18,7 +18,7 @@ from jointrisk.tables.table import spelt
 from jointrisk.text import printable
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Audit
-from jointrisk.validation.audit.wording import counted, has_several_events
+from jointrisk.validation.audit.wording import has_several_events
 from jointrisk.validation.examples.running import DIGITS, RTOL
 from jointrisk.validation.records import Value, crash
 from jointrisk.validation.report import accuracy, figures, verdicts
@@ -33,6 +33,7 @@ from jointrisk.validation.report.requirements import traced
 from jointrisk.validation.specification import Specification, specification
 from jointrisk.validation.typesetting import as_mathml
 from jointrisk.validation.vectors.questions import REFUSAL
+from jointrisk.validation.wording import counted, leading_digits
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ORDINARY = "\n\t\xa0\xad\u2009\u200c\u200d\u202f\u3000"
@@ -78,7 +79,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "math": _math,
         "short": _short,
-        "digits": _digits,
+        "digits": leading_digits,
         "spelt": spelt,
         "counted": counted,
         "thousands": "{:,}".format,
@@ -108,10 +109,6 @@ def _math(expression: Basic, *, block: bool = True) -> Markup:
 
 def _short(number: float | str, digits: int = 2) -> str:
     return f"{float(number):.{digits}g}".replace("e-0", "e-").replace("e+0", "e+")
-
-
-def _digits(number: str, digits: int = 20) -> str:
-    return f"{Context(prec=digits).normalize(Decimal(number)):f}"
 
 
 def _off(value: Value, reference: Value) -> str:

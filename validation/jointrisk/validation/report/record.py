@@ -12,12 +12,12 @@ from jointrisk.files import read_text
 from jointrisk.validation.audit.records import Audit
 from jointrisk.validation.records import ExampleResult, SymbolicResult, Value
 from jointrisk.validation.report.protocol import Protocol, first_problem
+from jointrisk.validation.verdict import Verdict
 
 RECORD, FORMAT = "jointrisk verification record", 1
 MAX_RECORD_BYTES = 2_000_000_000
 REFUSED, NOT_REACHED = "refused", "not reached"
 
-Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal["pass", "fail", "inconclusive", "unsupported", "not run"]
 Role = Literal["model", "patients", "results", "draws", "protocol", "intended_use"]
 Relation = Literal["=", "≠", "≤", "<", "is"]

@@ -6,8 +6,9 @@ from typing import get_args
 
 from jointrisk.validation.audit.judging import judge
 from jointrisk.validation.report.checks import GRAVEST_FIRST, Check, checks_of, gravest
-from jointrisk.validation.report.record import Outcome, Record, Run, Verdict, Verdicts
+from jointrisk.validation.report.record import Outcome, Record, Run, Verdicts
 from jointrisk.validation.report.requirements import OF_AUDITS, traced
+from jointrisk.validation.verdict import Verdict
 
 
 def judged(run: Run, command: str = "") -> Record:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 from typing import Literal, Self
 
-from jointrisk.checks import finite_number
+from jointrisk.checks import number_between
 from jointrisk.errors import OptionError
 from jointrisk.model import as_written
 from jointrisk.validation.vectors.replies import Reply
@@ -38,12 +38,11 @@ class Criteria:
 
     @classmethod
     def checked(cls, rtol: float, atol: float) -> Self:
-        for option, value in (("rtol", rtol), ("atol", atol)):
-            if not 0 <= finite_number(option, value) <= MAX_TOLERANCE:
-                raise OptionError(option, f"should be from 0 to {MAX_TOLERANCE}, not {value}")
+        rtol = number_between("rtol", rtol, 0, MAX_TOLERANCE)
+        atol = number_between("atol", atol, 0, MAX_TOLERANCE)
         if not rtol and not atol:
             raise OptionError("rtol", "should be above 0, unless atol is")
-        return cls(float(rtol), float(atol))
+        return cls(rtol, atol)
 
     def doubled(self) -> Self:
         return replace(self, rtol=2 * self.rtol, atol=2 * self.atol)

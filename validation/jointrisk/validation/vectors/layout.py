@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from textwrap import wrap
 
 from jointrisk.text import printable
+from jointrisk.validation.terminal import sections, wrapped
 from jointrisk.validation.vectors.clues import matching_mistakes, shared_traits
 from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
 from jointrisk.validation.vectors.report import STANDINGS, Check, Report, count
 
-WIDTH = 100
 MOST_SHOWN = 3
 
 
@@ -41,7 +40,7 @@ def as_json(report: Report) -> str:
 
 def as_table(report: Report) -> str:
     parts = (_counts(report), _first_layer(report), _others(report), _ending(report))
-    return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))
+    return sections(parts)
 
 
 def verdict_line(report: Report) -> str:
@@ -51,15 +50,8 @@ def verdict_line(report: Report) -> str:
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    hanging = indent + "    " * bool(indent)
-    return wrap(
-        printable(text),
-        WIDTH,
-        initial_indent=indent,
-        subsequent_indent=hanging,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
+    """Ids stay whole, since users copy them."""
+    return wrapped(text, indent, indent + "    " * bool(indent), whole_words=True)
 
 
 def _counts(report: Report) -> Iterator[str]:

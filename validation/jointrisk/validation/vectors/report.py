@@ -10,10 +10,10 @@ from jointrisk.validation.vectors.criteria import Criteria
 from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
 from jointrisk.validation.vectors.records import Vector
 from jointrisk.validation.vectors.replies import NoNumber
+from jointrisk.validation.verdict import Verdict
 
 Outcome = Literal["pass", "wrong", "accepted", "undecided", NoNumber]
 Standing = Literal["passed", "failed", "unsupported", "undecided"]
-Verdict = Literal["pass", "fail", "inconclusive"]
 
 STANDINGS: tuple[Standing, ...] = ("passed", "failed", "unsupported", "undecided")
 
