@@ -166,6 +166,22 @@ def test_signs_and_brackets_survive_in_every_notation():
     ]
 
 
+@pytest.mark.parametrize("alpha", [-2, -1, -0.25])
+def test_a_lone_negative_exponent_stays_a_factor(alpha):
+    model = described(
+        events__0__baseline={"type": "gompertz", "rate": 0.1, "growth": alpha},
+        events__0__coefficients={},
+        events__0__associations__0__alpha=alpha,
+    )
+    baseline, hazard = equations(specification(load_model(model)), "baseline", "hazard")
+    size = "" if alpha == -1 else f"{-alpha}·"
+    for each, text in ((baseline, f"0.1·exp(-{size}t)"), (hazard, f"h_0(t)·exp(-{size}m′(t))")):
+        assert text_of(each.rhs) == text
+        assert "frac" not in latex_of(each) + as_mathml(each)
+        shown = re.sub("<.*?>|\u2062", "", as_mathml(each.rhs))
+        assert shown == re.sub("[·_]", "", text).replace("-", "−")
+
+
 def test_users_names_stay_text():
     name = r"\input{x}$_%&#^~<b>"
     model = described(markers__0__name=name, events__0__associations__0__marker=name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Eq, Expr, Function, exp, symbols
+from sympy import Eq, Expr, Function, symbols
 
 from jointrisk.model import Model, load_model
 from jointrisk.reference import formulas
@@ -43,8 +43,7 @@ def general_specification() -> Specification:
 
 
 def _equal(left: Expr, right: Expr) -> Eq:
-    # As a plain name, exp(-x) is not printed as a division by exp(x).
-    return Eq(left, right.replace(exp, Function("exp")), evaluate=False)
+    return Eq(left, right, evaluate=False)
 
 
 def _over_points() -> Iterator[Formula]:

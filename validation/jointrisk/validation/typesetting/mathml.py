@@ -8,10 +8,13 @@ from sympy import (
     Basic,
     Expr,
     Float,
+    Function,
     Integral,
+    Mul,
     Pow,
     S,
     Symbol,
+    exp,
 )
 from sympy.core.function import AppliedUndef
 from sympy.printing.mathml import MathMLPresentationPrinter
@@ -33,6 +36,13 @@ def as_mathml(expression: Basic, digits: int = DIGITS, *, block: bool = True) ->
     """Return a whole <math> element, in the MathML Core that browsers render."""
     inner = _MathML(digits)._print(expression).toxml()
     return f'<math display="{"block" if block else "inline"}">{inner}</math>'
+
+
+class _Exp(Function):  # type: ignore[misc]
+    """Stands in for exp, since SymPy would print a factor exp(-x) as a division by exp(x)."""
+
+    def sort_key(self, order: str | None = None) -> Any:
+        return exp(*self.args, evaluate=False).sort_key(order)
 
 
 class _MathML(Readable, MathMLPresentationPrinter):  # type: ignore[misc]
@@ -87,7 +97,8 @@ class _MathML(Readable, MathMLPresentationPrinter):  # type: ignore[misc]
         if is_negative(product):
             positive = unsigned(product)
             return self.row("−", self.row("(", positive, ")") if positive.is_Add else positive)
-        return super()._print_Mul(product)
+        factors = (_Exp(*each.args) if isinstance(each, exp) else each for each in product.args)
+        return super()._print_Mul(Mul(*factors, evaluate=False))
 
     def _print_Float(self, number: Float) -> Any:
         digits, _, power = rounded(number, self.digits).replace("-", "−").partition("e")
@@ -111,7 +122,7 @@ class _MathML(Readable, MathMLPresentationPrinter):  # type: ignore[misc]
         return self.call(Symbol(call.name), arguments, given=given)
 
     def _print_Function(self, call: Expr) -> Any:
-        name = type(call).__name__.lower().replace("uppergamma", "Γ")
+        name = type(call).__name__.lower().lstrip("_").replace("uppergamma", "Γ")
         return self.call(self.element("mi", name), call.args)
 
     _print_exp = _print_log = _print_Min = _print_Max = _print_Function
