@@ -1,25 +1,12 @@
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import jointrisk
-from jointrisk.validation import suite
 from jointrisk.validation.report import gathering, page
 from jointrisk.validation.vectors import answering
-from tests.report.support import SMALL, whole_suite
+from tests.report.support import SMALL
 from tests.shell.conftest import command, folder  # noqa: F401
-
-
-@pytest.fixture(scope="session")
-def whole(tmp_path_factory):
-    """The one whole run that these tests share."""
-    path = tmp_path_factory.mktemp("whole") / "report.html"
-    with pytest.MonkeyPatch.context() as patch:
-        validation = whole_suite()
-        patch.setattr(suite, "run_suite", lambda: validation)
-        record = jointrisk.validation_report(path)
-    return SimpleNamespace(record=record, path=path, html=path.read_text(encoding="utf-8"))
 
 
 @pytest.fixture

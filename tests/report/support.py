@@ -11,9 +11,6 @@ from jointrisk.validation.report import gathering, requirements
 from jointrisk.validation.report.properties import all_properties
 from jointrisk.validation.symbolic import statements
 from jointrisk.validation.vectors.records import shipped
-from tests.validation.conftest import whole_suite
-
-__all__ = ["SMALL", "Page", "typed", "whole_suite"]
 
 VECTORS = (
     *("value.value.1", "slope.hazard.1", "slope.posterior_mean.1", "slope.risk.1"),

@@ -7,9 +7,12 @@ import re
 import shutil
 import subprocess
 from fnmatch import filter as matching
+from types import SimpleNamespace
 
 import pytest
 
+import jointrisk
+from jointrisk.validation import suite
 from jointrisk.validation.report.checks import _AUDIT_TITLES, audit_check_id
 from jointrisk.validation.report.formulas import general_specification
 from jointrisk.validation.report.record import load_record
@@ -17,9 +20,24 @@ from jointrisk.validation.report.requirements import requirements, traced
 from jointrisk.validation.report.verdicts import judged
 from jointrisk.validation.vectors.records import SHIPPED, shipped
 from tests.report.support import Page
+from tests.validation.conftest import whole_suite
 
-PUBLISHED = {"MOD": 10, "PRE": 10, "EXA": 4, "ASM": 9, "CHK": 13, "EXT": 4, "AUD": 4}
+# With --dist loadgroup or loadfile, only one worker does the run.
+pytestmark = pytest.mark.xdist_group("whole run")
+
+PUBLISHED = {"MOD": 10, "PRE": 10, "EXA": 4, "ASM": 9, "CHK": 13, "EXT": 7, "AUD": 4}
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The one whole run that these tests share."""
+    path = tmp_path_factory.mktemp("whole") / "report.html"
+    with pytest.MonkeyPatch.context() as patch:
+        validation = whole_suite()
+        patch.setattr(suite, "run_suite", lambda: validation)
+        record = jointrisk.validation_report(path)
+    return SimpleNamespace(record=record, path=path, html=path.read_text(encoding="utf-8"))
 
 
 def test_every_check_and_requirement_passes(whole):
