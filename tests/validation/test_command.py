@@ -1,6 +1,7 @@
 """jointrisk validate: its output and its exit status."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,8 @@ from jointrisk.numeric import NumericEngine
 from jointrisk.validation import suite
 from jointrisk.validation.records import Validation
 from jointrisk.validation.symbolic.claims import Statement, equal
+from tests.shell.support import ROOT
+from tests.shell.test_manual import blocks
 from tests.validation.faults import scaled, spoil, spoil_form
 
 x = Symbol("x", real=True)
@@ -88,6 +91,20 @@ def test_undecided_exits_with_3_unless_something_fails(command, monkeypatch):
     status, out = command()
     assert status == 1
     assert "FAIL  derivative: dH/dt = h" in out
+
+
+def test_the_page_runs_and_counts_right(command, capsys, monkeypatch, validation):
+    monkeypatch.setattr(suite, "run_suite", lambda: validation)
+    for line in "".join(blocks("validation.md", "sh")).splitlines():
+        program, name, *options = line.split()
+        assert (program, name, command(*options)[0]) == ("jointrisk", "validate", 0)
+    exec(*blocks("validation.md", "python"), {})
+    assert capsys.readouterr().out == f"pass {validation.counts}\n[]\n"
+    page = (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
+    origins = Counter(each.origin for each in validation.examples for _ in each.numbers)
+    assert f"the {len(validation.symbolic)} statements" in page
+    assert f"through {origins['source']} figures" in page
+    assert f"these {origins['ours']} values" in page
 
 
 def test_a_run_without_checks_is_no_pass():
