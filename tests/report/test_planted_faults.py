@@ -12,6 +12,7 @@ from jointrisk.numeric import NumericEngine
 from jointrisk.reference import Derivation, ReferenceEngine
 from jointrisk.validation.report.checks import holds
 from jointrisk.validation.report.properties import all_properties, controls, diagnostics
+from jointrisk.validation.report.record import load_record
 from tests.report.support import Page, typed
 from tests.validation.faults import scaled, spoil
 
@@ -90,6 +91,34 @@ def test_engines_that_crash_or_give_nan_still_get_a_report(monkeypatch, command,
     for section in ("specification", "anomalies"):
         assert "ZeroDivisionError: <b>planted</b>" in found.sections[section]
     assert Path("r.json").exists()
+
+
+@pytest.mark.filterwarnings("default:the audit stopped")
+@pytest.mark.parametrize("engine", [NumericEngine, ReferenceEngine])
+def test_an_engine_that_crashes_only_in_the_audit(monkeypatch, command, capsys, results, engine):
+    risk = engine.risk
+
+    def broken(self, cohort, *arguments, **options):
+        if {"a", "b"} & set(cohort.ids):
+            raise ZeroDivisionError("<b>planted</b>")
+        return risk(self, cohort, *arguments, **options)
+
+    monkeypatch.setattr(engine, "risk", broken)
+    alone = command("audit model.json patients.csv results.csv")
+    assert alone.status == 3
+    assert alone.out.startswith("verdict: inconclusive, because jointrisk itself failed")
+
+    outcome = command("audit model.json patients.csv results.csv --report r.html")
+    assert outcome.status == 1
+    assert "cannot be relied on" in outcome.err
+    found, verdicts = Page("r.html"), load_record(Path("r.json")).verdicts
+    assert (verdicts.installation, verdicts.audit) == ("fail", "inconclusive")
+    assert [id_ for id_, x in verdicts.checks.items() if x == "fail"] == ["audit.engines"]
+    assert ("div", {"class": "verdict fail"}) in found.tags
+    assert "no conclusion can be drawn" in found.sections["verdict"]
+    assert "ZeroDivisionError: <b>planted</b>" in found.sections["anomalies"]
+    assert typed(found.blocks[0]) == 1
+    assert "reproduced: yes" in capsys.readouterr().out
 
 
 def unmet(prefixes):

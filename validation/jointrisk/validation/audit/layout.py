@@ -34,6 +34,7 @@ def _qualifier(audit: Audit) -> str:
         f", to within {audit.criteria.margin:g}" * (passed and "margin" in names)
         + ", on the printed digits" * (passed and "printed digits" in names)
         + ", by the numeric engine alone" * unconfirmed
+        + ", because jointrisk itself failed" * bool(audit.crash and audit.verdict != "fail")
     )
 
 

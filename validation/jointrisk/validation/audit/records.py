@@ -152,6 +152,8 @@ class Audit:
     worst_rows: tuple[Row, ...]
     faults: tuple[Fault, ...]
     rows: tuple[Row, ...]
+    crash: str = ""
+    """What jointrisk itself raised. There are then no rows."""
 
     def __repr__(self) -> str:
         names = [diagnosis.name for diagnosis in self.diagnoses]

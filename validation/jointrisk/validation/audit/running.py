@@ -1,13 +1,16 @@
 """An audit from start to end."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from traceback import extract_tb
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from jointrisk.cohort import Cohort
 from jointrisk.draws import Draws
+from jointrisk.errors import InputError
 from jointrisk.model import Model
 from jointrisk.tables import Results
 from jointrisk.validation.audit import advice, summary
@@ -21,6 +24,7 @@ from jointrisk.validation.audit.records import Audit, Criteria, Fault, Row
 from jointrisk.validation.audit.runs import Merged, merged
 from jointrisk.validation.audit.sample import Sample
 from jointrisk.validation.audit.screening import screened
+from jointrisk.validation.records import crash
 
 FALSE_ALARM_RATE = 0.01
 
@@ -47,17 +51,28 @@ def run_audit(
         merge = merged(table, everyone.ids, events)
         missing, notes = ([], []) if options.partial else missing_rows(table, everyone, events)
         faults = (*missing, *merge.faults)
-        asked = Asked(model, everyone, merge.results, draws)
-        criteria, rows, implied = screened(
-            asked, _criteria(merge, options, draws), options.sample_size
-        )
-        rows = confirmed(asked, criteria, rows, options.confirm) if rows else rows
-        audit = _judged(criteria, rows, faults, options.thresholds)
-        audit = replace(
-            audit,
-            notes=(*merge.notes, *notes, *advice.on_faults(faults), *advice.on_parameters(draws)),
-        )
-        return _explained(audit, asked, implied) if rows else audit
+        criteria = _criteria(merge, options, draws)
+        advised = (*merge.notes, *notes, *advice.on_faults(faults), *advice.on_parameters(draws))
+        try:
+            asked = Asked(model, everyone, merge.results, draws)
+            used, rows, implied = screened(asked, criteria, options.sample_size)
+            rows = confirmed(asked, used, rows, options.confirm) if rows else rows
+            audit = replace(_judged(used, rows, faults, options.thresholds), notes=advised)
+            return _explained(audit, asked, implied) if rows else audit
+        except (InputError, MemoryError, OSError, Warning):
+            # These come from the input, the machine or the caller's filters.
+            raise
+        except Exception as error:
+            return _stopped(replace(_judged(criteria, [], faults, ()), notes=advised), error)
+
+
+def _stopped(audit: Audit, error: Exception) -> Audit:
+    """A fault of ours says nothing about the results, and a report has to show it."""
+    place = extract_tb(error.__traceback__)[-1]
+    where = f"the audit stopped in {place.name}, at {place.filename}:{place.lineno}"
+    warnings.warn(where, RuntimeWarning, stacklevel=1)
+    note = f"No risk was judged, since jointrisk {crash(error)}. Please report this as a bug."
+    return replace(audit, crash=crash(error), notes=(note, *audit.notes))
 
 
 def _criteria(merge: Merged, options: Options, draws: Draws | None) -> Criteria:

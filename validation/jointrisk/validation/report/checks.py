@@ -208,6 +208,8 @@ def _of_audit(audit: Audit, partial: bool) -> Iterator[Check]:
     else:
         found["confirmed"] = "unsupported", "The verdict rests on the numeric engine alone."
     found |= {finding.name: (finding.verdict, finding.text) for finding in findings}
+    if audit.crash:
+        found["engines"] = "fail", f"jointrisk {audit.crash}"
     for name, (outcome, text) in found.items():
         met, unmet = _AUDIT_TITLES.get(name, (name, name))
         title = met if outcome in ("pass", "not run") else unmet

@@ -19,7 +19,8 @@ def judged(run: Run, command: str = "") -> Record:
         each.id: gravest([outcomes[id_] for id_ in traced(each, outcomes)])
         for each in run.requirements
     }
-    installation = _of_installation(checks, requirements)
+    crashed = run.audit and run.audit.crash
+    installation: Verdict = "fail" if crashed else _of_installation(checks, requirements)
     audit = judge(run.audit.criteria, run.audit.rows, run.audit.faults)[0] if run.audit else None
     verdict: Verdict = min(installation, audit or "pass", key=GRAVEST_FIRST.index)
     return Record(
