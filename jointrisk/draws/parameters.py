@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from jointrisk.model import Model
+from jointrisk.model.limits import SAME_STRUCTURE
 
 Place = tuple[str | int, ...]
 Changes = Mapping[str | int, "Changes | int"]
@@ -75,7 +76,7 @@ def _changed(node: Any, changes: Changes, values: Sequence[float], place: Place)
     if not isinstance(node, BaseModel):
         return items
     try:
-        return node.model_validate(items)
+        return node.model_validate(items, context=SAME_STRUCTURE)
     except ValidationError as error:
         first = error.errors()[0]
         cause = str(first.get("ctx", {}).get("error") or first["msg"].removeprefix("Input "))

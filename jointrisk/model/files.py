@@ -14,7 +14,7 @@ from jointrisk.errors import InputError, OptionError, suggestion
 from jointrisk.files import read_text
 from jointrisk.model.fields import require_distinct
 from jointrisk.model.joint import Model
-from jointrisk.model.limits import MAX_NESTING, check_description, check_model
+from jointrisk.model.limits import MAX_NESTING
 
 MAX_FILE_BYTES = 2_000_000
 _KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,1000}+"|'[^'\n]{0,1000}+')"""
@@ -76,8 +76,7 @@ def _from_toml(text: str) -> Any:
 
 def _checked(source: str, description: Any) -> Model:
     try:
-        check_description(description)
-        check_model(model := Model.model_validate(description))
+        return Model.model_validate(description)
     except ValidationError as error:
         first = error.errors()[0]
         place, cause = _place(first["loc"], description), _cause(first)
@@ -85,9 +84,6 @@ def _checked(source: str, description: Any) -> Model:
         joint = "." if re.match(r"[a-z_]+(\[\d+\])?: ", cause) else ": "
         message = f"{place}{joint}{cause}" if place else cause
         raise InputError(f"{source}: {' '.join(message.splitlines())}") from None
-    except ValueError as error:
-        raise InputError(f"{source}: {' '.join(str(error).splitlines())}") from None
-    return model
 
 
 def _place(location: tuple[int | str, ...], node: Any) -> str:

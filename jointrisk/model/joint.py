@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from jointrisk.errors import suggestion
 from jointrisk.model.bases import Basis
@@ -22,6 +22,7 @@ from jointrisk.model.fields import (
     require_count,
     require_distinct,
 )
+from jointrisk.model.limits import SAME_STRUCTURE, check_description, check_model
 from jointrisk.model.parts import CategoryCovariate, Covariate, Event, Marker
 from jointrisk.model.strata import AnyBaseline, Stratified, Stratum, plain_baselines, selected
 
@@ -50,6 +51,12 @@ class Model(Part):
     markers: Many[Marker]
     events: Many[Event]
     metadata: Named[Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_too_large(cls, given: Any, info: ValidationInfo) -> Any:
+        check_description(given, same_structure=info.context == SAME_STRUCTURE)
+        return given
 
     @field_validator("format", mode="before")
     @classmethod
@@ -208,4 +215,5 @@ class Model(Part):
         check_covariance(self.random_covariance, effects)
         for index, event in enumerate(self.events):
             self._check_event(f"events[{index}]", event)
+        check_model(self)
         return self

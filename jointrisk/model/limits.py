@@ -3,10 +3,12 @@
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jointrisk.model.fields import plain
-from jointrisk.model.joint import Model
+from jointrisk.model.fields import Part, plain
+
+if TYPE_CHECKING:
+    from jointrisk.model.joint import Model
 
 MAX_NESTING = 50
 MAX_VALUES = 100_000
@@ -26,18 +28,22 @@ MAX_COVARIANCE_RANGE = 2_000
 MAX_BASIS_KNOTS = 400
 MAX_TIME_COLUMNS = 1_000
 MAX_LAGS = 30
+SAME_STRUCTURE = "same structure"
+"""The context of a validation that changes only the numbers of a model within the limits."""
 
 
-def check_description(description: Any) -> None:
+def check_description(description: Any, *, same_structure: bool) -> None:
     """Raise ValueError for a description that is too large to be validated quickly."""
     if not isinstance(description, Mapping):
         return
-    _check_size({key: part for key, part in description.items() if key != "metadata"}, strict=True)
-    _check_size({"metadata": description.get("metadata")}, strict=False)
+    if not same_structure:
+        fitted = {key: part for key, part in description.items() if key != "metadata"}
+        _check_size(fitted, strict=True)
+        _check_size({"metadata": description.get("metadata")}, strict=False)
     _check_range(plain(description.get("random_covariance")))
 
 
-def check_model(model: Model) -> None:
+def check_model(model: "Model") -> None:
     """Raise ValueError for a model whose functions of time would take too long to prepare."""
     knots = sum(
         len(getattr(basis, name, ()))
@@ -68,7 +74,8 @@ def _check_size(top: Mapping[Any, Any], *, strict: bool) -> None:
     waiting: list[tuple[Any, Any, Any, int]] = [(key, key, part, 1) for key, part in top.items()]
     while waiting:
         section, key, node, depth = waiting.pop()
-        if isinstance(node := plain(node), Mapping):
+        node = vars(node) if isinstance(node, Part) else plain(node)
+        if isinstance(node, Mapping):
             inner = list(node.items())
         else:
             inner = [(None, item) for item in node] if isinstance(node, list | tuple) else []

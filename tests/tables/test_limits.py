@@ -1,6 +1,7 @@
 """Past a limit, input is refused within a little memory and time. docs/limits.md lists them."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +12,9 @@ import pytest
 from pyarrow import parquet
 
 from jointrisk.api import engines
-from jointrisk.model import fields, files, limits
+from jointrisk.model import Model, fields, files, limits
 from jointrisk.tables import delimited, header, layout, reading
-from tests.shell.support import BASE, ROOT, VISITS, described
+from tests.shell.support import BASE, MODEL, ROOT, VISITS, described
 
 CAPPED = """
 import contextlib, io, json, resource, sys
@@ -110,6 +111,19 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(folder):
     for (status, said), message in zip(outcomes, expected.values(), strict=True):
         assert (status, said.count("\n")) == (2, 1), said
         assert message in said
+
+
+@pytest.mark.parametrize("message", MODELS)
+def test_a_model_built_in_python_has_the_same_limits(message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        Model(**MODELS[message])
+
+
+def test_the_limits_reach_into_parts_that_are_already_built():
+    event = MODEL.events[0]
+    crowded = type(event)(**{**dict(event), "associations": event.associations * 201})
+    with pytest.raises(ValueError, match="one has 201 associations"):
+        Model(**{**dict(MODEL), "events": [crowded]})
 
 
 def test_a_text_file_is_read_no_further_than_the_limit_on_rows(command, monkeypatch):
