@@ -24,7 +24,8 @@ def cluster(address: str) -> Iterator[Submit]:
         from distributed import Client, KilledWorker
         from distributed.comm.addressing import resolve_address
     except ImportError:
-        raise OptionError("scheduler", "needs Dask: pip install 'jointrisk[dask]'") from None
+        advice = "in a clone of jointrisk, run pip install '.[dask]'"
+        raise OptionError("scheduler", f"needs Dask; {advice}") from None
     try:
         # A client that fails on a malformed address takes long to close.
         resolve_address(address)

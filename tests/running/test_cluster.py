@@ -65,7 +65,7 @@ def test_jobs_do_not_go_with_a_cluster(cluster):
 
 def test_without_dask_the_message_says_what_to_install(cluster, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'jointrisk\[dask\]'"):
+    with pytest.raises(InputError, match=r"in a clone .* pip install '\.\[dask\]'"):
         predict(BASE, registry(1), **ASKED, scheduler=cluster.scheduler_address)
 
 
