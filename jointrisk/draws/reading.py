@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import stdev
 from typing import NoReturn
 
 import numpy as np
@@ -33,6 +34,8 @@ _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 """The header of R's row names, or after a final delimiter, and what pandas makes of it."""
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd", re.IGNORECASE)
 _NAMED_IN_A_WARNING = 6
+_ENOUGH_DRAWS, _FAR = 20, 5
+"""Of so many draws, an estimate so many SDs beyond them all is not from the same fit."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,26 @@ def read_draws(model: Model, source: TableSource) -> Draws:
     draws = Draws(table.source, models, centre, places, undrawn)
     if undrawn:
         warnings.warn(f"{table.source}: {draws.caveat}", InputWarning, stacklevel=3)
+    _doubt_the_fit(model, table.source, columns, values)
     return draws
+
+
+def _doubt_the_fit(model: Model, source: str, columns: Mapping[Place, str], values: Floats) -> None:
+    """The draws of another fit may have the very same columns."""
+    if len(values) < _ENOUGH_DRAWS:
+        return
+    estimates = parameters_of(model)
+    for (place, name), drawn in zip(columns.items(), values.T, strict=True):
+        estimate, low, high = estimates[pointer(place)], float(drawn.min()), float(drawn.max())
+        beyond = max(low - estimate, estimate - high)
+        if low < high and beyond > 0 and beyond > _FAR * stdev(drawn.tolist()):
+            warnings.warn(
+                f"{source}: {name!r} is drawn between {low:.4g} and {high:.4g}, but is "
+                f"{estimate:.4g} in the model; check that these are draws of the same fit",
+                InputWarning,
+                stacklevel=4,
+            )
+            return
 
 
 def _check_header(
@@ -94,9 +116,19 @@ def _check_header(
 ) -> None:
     """Refuse any further column that may have been meant for a parameter, or to weigh the draws."""
     known = {table.positions[name] for name in (LABEL, *named) if name in table.positions}
-    for at, name in enumerate(table.header):
-        if at in known or _UNNAMED.fullmatch(name):
-            continue
+    unknown = [
+        name
+        for at, name in enumerate(table.header)
+        if at not in known and not _UNNAMED.fullmatch(name)
+    ]
+    structure = structure_of(model)
+    foreign = [name for name in unknown if name.startswith("/") and name not in structure]
+    if len(foreign) > 2:
+        raise InputError(
+            f"{table.source}: column {foreign[0]!r:.80} and {len(foreign) - 1:,} more are not "
+            "parameters of the model; check that these are draws of the same fit"
+        )
+    for name in unknown:
         if not complete or re.fullmatch(_LIKE_A_POINTER, name) or _is_weight(name):
             raise InputError(f"{table.source}: column {name!r:.80}: {_unknown(model, name)}")
     if not table.columns.keys() - {LABEL}:
