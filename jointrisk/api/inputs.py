@@ -34,13 +34,15 @@ def checked_given(option: str, given: Given | None) -> Given:
     return one_of(option, given, choices)
 
 
-def cohort_with_visits(model: Model, patients: TableSource | None, landmark: float | str) -> Cohort:
+def cohort_with_visits(
+    model: Model, patients: TableSource | None, landmark: float | str, horizon: float | None = None
+) -> Cohort:
     if patients is None:
         raise InputError(
             "a patient table or a table of effects is needed; for a patient without measurements, "
             "give a row whose markers are empty"
         )
-    return read_patients(model, patients, checked_landmark(landmark))
+    return read_patients(model, patients, checked_landmark(landmark), horizon)
 
 
 def cohort_and_points(
@@ -49,11 +51,12 @@ def cohort_and_points(
     landmark: float | str,
     effects: Effects | None,
     weights_given: Given | None,
+    horizon: float | None = None,
 ) -> tuple[Cohort, Points | None]:
     if effects is None:
         if weights_given is not None:
             raise OptionError("weights_given", "applies to a table of effects, and none is given")
-        return cohort_with_visits(model, patients, landmark), None
+        return cohort_with_visits(model, patients, landmark, horizon), None
     landmark = checked_landmark(landmark)
     if is_table(effects):
         given = checked_given("weights_given", weights_given)

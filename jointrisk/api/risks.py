@@ -67,7 +67,9 @@ def predict(
             "cannot go with effects: those describe b under one value of the parameters, and each "
             "draw needs its own posterior of b, from the patient's measurements",
         )
-    cohort, points = cohort_and_points(setup.model, patients, landmark, effects, weights_given)
+    cohort, points = cohort_and_points(
+        setup.model, patients, landmark, effects, weights_given, horizons.max()
+    )
     if points and _is_known(points, cohort):
         points = replace(points, given="survival")
     updates = not points or points.given == "history"
@@ -110,7 +112,9 @@ def plug_in_risk(
     setup = set_up(model, engine, rtol, digits)
     horizons = checked_times("horizon", horizon)
     at, given = one_of("at", at, get_args(Centre)), checked_given("given", given)
-    cohort, points = cohort_and_points(setup.model, patients, landmark, effects, weights_given)
+    cohort, points = cohort_and_points(
+        setup.model, patients, landmark, effects, weights_given, horizons.max()
+    )
     if points and _is_known(points, cohort):
         points, at, given = replace(points, given="survival"), "mean", "survival"
     if points and at == "mode":

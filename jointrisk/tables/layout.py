@@ -75,7 +75,7 @@ class Layout:
             if not found and (name not in self.optional or name in file.columns):
                 used = {at for places in matches.values() for at in places}
                 free = [cell for at, cell in enumerate(header) if at not in used]
-                raise InputError(f"{place}: {_absent(name, header, free, file)}")
+                raise InputError(f"{place}: {self._absent(name, header, free, file)}")
             if found and (other := readers.setdefault(found[0], name)) != name:
                 raise InputError(
                     f"{place}: column {header[found[0]]!r} would be read as both {other!r} and "
@@ -86,13 +86,32 @@ class Layout:
     def check_renamed(self, file: TableFile, place: str) -> None:
         """A misspelt name would leave the column of the right name to be read in its place."""
         for name in file.columns:
-            valid = [*self.names, *self.unread]
+            valid = list(dict.fromkeys([*self.names, *self.unread]))
             if name not in valid and not self._is_more(name):
                 given = file.option("column", f"{name}={file.own_names(name)[0]}")
                 raise InputError(
                     f"{place}: {given}: {name!r} is not a column that is read from this table; "
                     f"{suggestion(str(name), valid)}"
                 )
+            if variables := [own for own in file.own_names(name) if _is_made_of(name, own)]:
+                given = file.option("column", f"{name}={variables[0]}")
+                raise InputError(f"{place}: {given}: {_uncomputed(name, variables[0])}")
+
+    def _absent(
+        self, name: str, header: Sequence[str], free: Sequence[str], file: TableFile
+    ) -> str:
+        shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
+        owns = file.own_names(name)
+        lack = f"no column {' or '.join(map(repr, owns))} among {shown or 'none'}"
+        # A number column of a similar name, as bili is to log_bili, is often another quantity.
+        nearest = [cell for cell in free if _letters(cell) == _letters(owns[0])]
+        variables = [cell for cell in header if _is_made_of(name, cell)]
+        if variables and not nearest:
+            return f"{lack}; {_uncomputed(name, variables[0])}"
+        if not self.is_number(name) or name in file.columns:
+            nearest += get_close_matches(owns[0], [cell[:100] for cell in free], n=1)
+        option = file.option("column", f"{name}={[*nearest, 'NAME'][0]}")
+        return f"{lack}; if it has another name, say so with {option}"
 
     def _is_more(self, name: str) -> bool:
         return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))
@@ -102,11 +121,19 @@ def _folded(name: str) -> str:
     return normalize("NFC", name).casefold()
 
 
-def _absent(name: str, header: Sequence[str], free: Sequence[str], file: TableFile) -> str:
-    shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
-    owns = file.own_names(name)
-    nearest = get_close_matches(owns[0], [cell[:100] for cell in free], n=1) or ["NAME"]
+def _letters(name: str) -> str:
+    """What is left of a name by programs that replace punctuation, as R's read.csv does."""
+    return re.sub(r"[\W_]", "", _folded(name))
+
+
+def _is_made_of(name: str, column: str) -> bool:
+    """Whether the name is an expression of R, such as log(bili), with this column in it."""
+    arguments = re.fullmatch(r"[\w.]+\((.*)", _folded(name))
+    return bool(arguments and _folded(column) in re.findall(r"[^\W\d][\w.]*", arguments[1]))
+
+
+def _uncomputed(name: str, variable: str) -> str:
     return (
-        f"no column {' or '.join(map(repr, owns))} among {shown or 'none'}; if it has another "
-        f"name, say so with {file.option('column', f'{name}={nearest[0]}')}"
+        f"{name!r} is computed from {variable!r}, and a table is read as it stands; add a column "
+        "with the computed values, or have `jointrisk import --data` write the table"
     )

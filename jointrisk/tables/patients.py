@@ -15,31 +15,33 @@ from jointrisk.tables.layout import Layout
 from jointrisk.tables.reading import read_table
 from jointrisk.tables.source import TableSource
 from jointrisk.tables.table import Table
+from jointrisk.tables.visit_times import doubt_the_times, require_no_dates, require_the_fits_time
 
 Cell = TypeVar("Cell", bound=np.generic)
 
 MAX_COUNT = 10**9
 _A_COUNT = f"a whole number from 0 to {MAX_COUNT:,}"
 
-DATES = ((10_000, 60_000), (1900_01_01, 2100_12_31))
-"""Recent dates as the day numbers of spreadsheets, SAS, Stata and R, and as year, month and day."""
-
 NO_VISITS = Visits(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
 
-def read_patients(model: Model, source: TableSource, landmark: float | str) -> Cohort:
+def read_patients(
+    model: Model, source: TableSource, landmark: float | str, horizon: float | None = None
+) -> Cohort:
     """Return the patients, in order of first appearance, with their visits up to the landmark.
 
-    A landmark that is text names the column that holds each patient's own.
+    A landmark that is text names the column that holds each patient's own. Given the longest
+    horizon, it warns of times that do not seem to suit the question.
     """
     markers = [marker.name for marker in model.markers]
     table = read_table(source, _layout(model, landmark, ["time", *markers]), "patients")
+    require_the_fits_time(model, table)
     patient, ids = table.ids()
     landmarks, covariates = _baseline(model, table, patient, landmark)
     time = table.numbers("time")
     table.refuse(time < 0, "time", "{} is negative; time starts at 0")
     by_landmark = time <= landmarks[patient]
-    _check_not_dates(table, time, by_landmark, landmarks)
+    require_no_dates(table, time, by_landmark, landmarks)
     untimed = np.isnan(time)
     visits = {}
     for marker in model.markers:
@@ -49,6 +51,8 @@ def read_patients(model: Model, source: TableSource, landmark: float | str) -> C
         rows = (measured & by_landmark).nonzero()[0]
         visits[marker.name] = _sorted(Visits(patient[rows], time[rows], value[rows]))
         table.release(marker.name)
+    if horizon is not None:
+        doubt_the_times(model, table, patient, time, landmarks, horizon)
     return Cohort(ids, landmarks, covariates, visits)
 
 
@@ -86,22 +90,6 @@ def _sorted(visits: Visits) -> Visits:
             return visits
     order = np.lexsort((value, time, patient))
     return Visits(patient[order], time[order], value[order])
-
-
-def _check_not_dates(
-    table: Table, time: Floats, counts: NDArray[np.bool_], landmarks: Floats
-) -> None:
-    """Dates saved as numbers would all be after the landmark, and so be dropped without a word."""
-    if np.count_nonzero(counts) or not len(given := time[~np.isnan(time)]):
-        return
-    first, last = given.min(), given.max()
-    if first > 2 * landmarks.max() and any(low <= first and last <= high for low, high in DATES):
-        table.refuse(
-            time == first,
-            "time",
-            "{} is the earliest time, and looks like a date saved as a number; give the time "
-            "since the patient's time 0, in the model's unit",
-        )
 
 
 def _measurements(table: Table, marker: Marker) -> Floats:

@@ -42,6 +42,10 @@ def read_table(source: TableSource, layout: Layout, argument: str) -> Table:
 def _read_file(path: str, file: TableFile, layout: Layout) -> Table:
     layout.check_renamed(file, path)
     suffix = Path(path).suffix.lower()
+    if suffix in (".toml", ".json"):
+        raise InputError(
+            f"{path}: is named like a model file, where a table is expected; give CSV or Parquet"
+        )
     try:
         with open(path, "rb") as stream:
             if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
