@@ -61,7 +61,6 @@ def audit(
         Option(
             help="Simulated risks pass when absolute errors beyond this are ruled out.  "
             "[default: 0.01]",
-            show_default="0.01",
         ),
     ] = None,
     se_factor: Annotated[
@@ -76,7 +75,6 @@ def audit(
         Option(
             metavar="ROWS",
             help="How many of the worst rows the reference recomputes.  [default: 5]",
-            show_default="5",
         ),
     ] = None,
     format_: Annotated[

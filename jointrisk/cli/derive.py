@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from jointrisk.cli.printing import ending_of
 from jointrisk.files import opened_output
 
 
@@ -20,14 +21,15 @@ def derive(
         Option("--format", help="[default: text, or latex if the output file ends in .tex]"),
     ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Write here instead of to standard output.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
     ] = None,
 ) -> None:
     """Write out a model's hazard, survival and risk, and say which have closed forms."""
     from jointrisk.model import load_model
 
     fitted = load_model(model)
-    latex = format_ == "latex" if format_ else bool(output and output.suffix.lower() == ".tex")
+    latex = format_ == "latex" if format_ else ending_of(output, ".tex or .txt") == ".tex"
     with opened_output(output, [model]) as stream:
         from jointrisk.validation.specification import specification
         from jointrisk.validation.specification_layout import as_latex, as_text

@@ -23,7 +23,7 @@ def example(
     """Predict for a few patients of the Mayo Clinic PBC trial."""
     if copy_to is None:
         say(CREDIT)
-        predict(MODEL, PATIENTS, landmark=LANDMARK, horizon=[HORIZONS])
+        predict(MODEL, PATIENTS, landmark=[LANDMARK], horizon=[HORIZONS])
         return
     copies = {file: copy_to / file.name for file in FILES}
     for copy in copies.values():

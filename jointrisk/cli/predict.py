@@ -56,7 +56,8 @@ def predict(
         Option("--format", help="[default: table, or as the name of the output file ends]"),
     ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Write here instead of to standard output.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
     ] = None,
     tables: TableOptions = AS_SAVED,
 ) -> None:

@@ -10,6 +10,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+NOT_WRITTEN = {
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".sas7bdat",
+    ".xpt",
+    ".dta",
+    ".sav",
+}
+NOT_WRITTEN |= {".gz", ".zip", ".pdf", ".docx", ".html", ".png", ".svg", ".tsv"}
+
+
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
@@ -17,9 +32,16 @@ class Format(StrEnum):
     PARQUET = "parquet"
 
 
+def ending_of(output: Path | None, choices: str) -> str:
+    """Return the suffix, unless it promises a format that no command writes results in."""
+    if (suffix := output.suffix.lower() if output else "") in NOT_WRITTEN:
+        raise OptionError("output", f"cannot be a {suffix} file; end its name in {choices}")
+    return suffix
+
+
 def format_of(output: Path | None) -> Format:
     """Return the format that the name of an output file asks for."""
-    suffix = output.suffix.lower() if output else ""
+    suffix = ending_of(output, ".csv, .json, .parquet or .txt")
     return next((each for each in Format if suffix == f".{each}"), Format.TABLE)
 
 

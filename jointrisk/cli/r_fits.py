@@ -85,7 +85,7 @@ def import_(
 def peer(
     fit: Fit,
     *,
-    landmark: Annotated[str, Option(metavar="TIME", help="When to predict from.")],
+    landmark: Annotated[list[str], Option(metavar="TIME", help="When to predict from.")],
     horizon: Horizons,
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder for what audit takes.")

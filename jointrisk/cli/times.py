@@ -8,14 +8,19 @@ from typer import Option
 from jointrisk.errors import OptionError
 
 Landmark = Annotated[
-    str, Option(metavar="TIME", help="When to predict from, or the column with each patient's own.")
+    list[str],
+    Option(metavar="TIME", help="When to predict from, or the column with each patient's own."),
 ]
 Horizons = Annotated[
     list[str], Option(metavar="LENGTHS", help="Lengths of time after the landmark: 1,2,5.")
 ]
 
 
-def landmark_of(text: str) -> float | str:
+def landmark_of(texts: list[str]) -> float | str:
+    """Typer would keep only the last of a repeated option."""
+    text, *others = dict.fromkeys(texts)
+    if others:
+        raise OptionError("landmark", "is given more than once; run the command for each landmark")
     names_column = re.match(r"[^\W\d]", text) and text.lower() not in ("nan", "inf")
     return text if names_column else _number("landmark", text)
 

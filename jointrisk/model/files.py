@@ -19,6 +19,10 @@ from jointrisk.model.limits import MAX_NESTING
 MAX_FILE_BYTES = 2_000_000
 _KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,1000}+"|'[^'\n]{0,1000}+')"""
 _DOTTED_KEYS = rf"(?:\.[ \t]*+{_KEY}[ \t]*+)++"
+_INSTEAD = {
+    ".rds": "`jointrisk import` makes one from a fit in R",
+    **dict.fromkeys([".csv", ".parquet"], "the model comes first, before the tables"),
+}
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -53,7 +57,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parsed(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix not in (".toml", ".json"):
-        raise InputError(f"{path}: the name of a model file ends in .toml or .json")
+        advice = f"; {_INSTEAD[suffix]}" if suffix in _INSTEAD else ""
+        raise InputError(f"{path}: the name of a model file ends in .toml or .json{advice}")
     text = read_text(path, MAX_FILE_BYTES)
     try:
         if suffix == ".toml":

@@ -20,6 +20,7 @@ from jointrisk.text import guard_formula, unguard_formula
 from tests.shell.support import CASES, MODEL, points, risks, visits
 
 PREDICT = "predict model.json patients.csv --landmark 3 --horizon 2"
+NO_LANDMARK = PREDICT.replace(" --landmark 3", "")
 INPUTS = {"model.json", "patients.csv", "effects.csv"}
 
 
@@ -75,7 +76,7 @@ def test_json_has_null_where_there_is_no_number():
 
 def test_a_landmark_may_name_a_column_and_horizons_may_come_one_by_one(command):
     visits(s=[1, 1, 4, 4, 4, 4]).to_csv("patients.csv")
-    rows = rows_of(command(f"{PREDICT} --horizon 1 --landmark s --format csv").out)
+    rows = rows_of(command(f"{NO_LANDMARK} --horizon 1 --landmark s --format csv").out)
     assert [row["landmark"] + row["horizon"] for row in rows] == ["12", "11", "42", "41"]
 
 
@@ -91,9 +92,9 @@ def test_a_landmark_may_name_a_column_and_horizons_may_come_one_by_one(command):
         (f"{PREDICT} --format xml", "'xml' is not one of"),
         (f"{PREDICT},x", "--horizon: 'x' is not a number"),
         (f"{PREDICT},1_0", "--horizon: '1_0' is not a number"),
-        (f"{PREDICT} --landmark 2,5", "--landmark: '2,5' is not a number"),
-        (f"{PREDICT} --landmark nan", "--landmark: should be a finite number"),
-        (f"{PREDICT} --landmark -1 --output out.csv", "--landmark: should not be negative"),
+        (f"{NO_LANDMARK} --landmark 2,5", "--landmark: '2,5' is not a number"),
+        (f"{NO_LANDMARK} --landmark nan", "--landmark: should be a finite number"),
+        (f"{NO_LANDMARK} --landmark -1 --output out.csv", "--landmark: should not be negative"),
         (f"{PREDICT} --digits 5", "--digits: applies to the reference"),
         (f"{PREDICT} --effects effects.csv", "--weights-given: is needed"),
         (f"{PREDICT} --output none/out.csv", "none/out.csv: cannot be written"),
