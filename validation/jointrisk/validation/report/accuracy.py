@@ -13,9 +13,9 @@ from jointrisk.validation.audit.records import Audit, Row
 from jointrisk.validation.audit.summary import correct_digits
 from jointrisk.validation.report.checks import WIDE, judge_answer
 from jointrisk.validation.report.record import NOT_REACHED, REFUSED, Run
-from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
+from jointrisk.validation.vectors.flags import DIFFICULTIES
+from jointrisk.validation.vectors.questions import EVERY_LAYER
 
-DIFFICULTIES = ("easy", "medium", "hard")
 MOST_ROWS, MOST_HORIZONS = 60, 12
 
 
@@ -72,7 +72,7 @@ def measured(run: Run, source: str) -> Iterator[Measured]:
 
 def cells(answers: Sequence[Measured]) -> dict[tuple[str, str], Cell]:
     alike = defaultdict(list)
-    for each in sorted(answers, key=lambda m: ([*LAYERS, REFUSAL].index(m.layer), m.grade)):
+    for each in sorted(answers, key=lambda m: (EVERY_LAYER.index(m.layer), m.grade)):
         alike[each.layer, each.difficulty].append(each)
     return {
         key: Cell(

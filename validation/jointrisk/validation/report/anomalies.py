@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from jointrisk.validation.audit.records import Audit
 from jointrisk.validation.audit.wording import located
-from jointrisk.validation.report.checks import GROUPS, Check, audit_check_id
+from jointrisk.validation.report.checks import GROUPS, Check, audit_check_id, not_passed
 from jointrisk.validation.report.commands import audit_words, criteria_words, file_word, typed
 from jointrisk.validation.report.record import Outcome, Run
 from jointrisk.validation.report.shrinking import as_results, fewest_rows
-from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
+from jointrisk.validation.vectors.questions import EVERY_LAYER
 from jointrisk.validation.vectors.records import shipped
 from jointrisk.validation.wording import counted
 
@@ -33,7 +33,7 @@ class Anomaly:
 
 def anomalies(run: Run, checks: Sequence[Check], record_name: str) -> list[Anomaly]:
     """The audit's come first, then the vectors' from the lowest layer, where a fault begins."""
-    unpassed = [check for check in checks if check.outcome not in ("pass", "not run")]
+    unpassed = not_passed(checks)
     again = ("recheck", file_word(record_name), "--only")
     found = []
     if run.audit:
@@ -60,9 +60,7 @@ def _of_vectors(run: Run, checks: Sequence[Check], again: Sequence[str]) -> Iter
     alike = defaultdict(list)
     for check in checks:
         sources = " and ".join(remark.partition(":")[0] for remark in check.remarks)
-        alike[[*LAYERS, REFUSAL].index(vectors[check.id].layer), sources, check.outcome].append(
-            check
-        )
+        alike[EVERY_LAYER.index(vectors[check.id].layer), sources, check.outcome].append(check)
     for (_, sources, outcome), own in sorted(alike.items()):
         own.sort(key=lambda check: (len(vectors[check.id].features), len(question(check))))
         layer = vectors[own[0].id].layer.replace("_", " ")

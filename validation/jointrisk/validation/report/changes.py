@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from jointrisk.validation.audit.records import Audit
 from jointrisk.validation.audit.wording import located
 from jointrisk.validation.records import Value
-from jointrisk.validation.report.checks import WIDE, Check, checks_of, gravest
+from jointrisk.validation.report.checks import WIDE, Check, checks_of, gravest, not_passed
 from jointrisk.validation.report.record import Outcome, Record, Run
 from jointrisk.validation.report.verdicts import judged
 
@@ -77,7 +77,7 @@ def compared(stored: Record, digest: str, repeated: Record, only: str = "*") -> 
         record_sha256=digest,
         checks_repeated=len(now),
         changes=changes,
-        not_passed=tuple(c for c in now.values() if c.outcome not in ("pass", "not run")),
+        not_passed=not_passed(now.values()),
     )
 
 

@@ -1,6 +1,6 @@
 """Each check's outcome, from nothing but what a run recorded. No engine is asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 from typing import get_args
@@ -75,6 +75,11 @@ class Check:
 
 def gravest(outcomes: Sequence[Outcome]) -> Outcome:
     return min(outcomes, key=GRAVEST_FIRST.index, default="not run")
+
+
+def not_passed(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """Leave out those that were not run, too."""
+    return tuple(check for check in checks if check.outcome not in ("pass", "not run"))
 
 
 def audit_check_id(finding: str) -> str:

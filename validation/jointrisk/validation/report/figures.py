@@ -26,7 +26,8 @@ from jointrisk.validation.plotting import (
     powers_of_ten,
     rendered,
 )
-from jointrisk.validation.report.accuracy import DIFFICULTIES, Measured
+from jointrisk.validation.report.accuracy import Measured
+from jointrisk.validation.vectors.flags import DIFFICULTIES
 from jointrisk.validation.vectors.questions import LAYERS
 
 MOST_PATIENTS = 40

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from jointrisk.validation.report.changes import Kind, Recheck
-from jointrisk.validation.report.checks import GROUPS, Check, checks_of
+from jointrisk.validation.report.checks import GROUPS, Check, checks_of, not_passed
 from jointrisk.validation.report.record import Outcome, Record
 from jointrisk.validation.report.verdicts import counted
 from jointrisk.validation.terminal import wrapped
@@ -46,7 +46,7 @@ def summary(record: Record) -> str:
         + "".join(f"{row[key]:>{len(text) + 2}}" for key, text in HEADINGS.items())
         for name, row in rows.items()
     ]
-    unpassed = [check for check in checks if check.outcome not in ("pass", "not run")]
+    unpassed = not_passed(checks)
     verdicts = [f"installation: {record.verdicts.installation}"] * bool(record.run.audit)
     return "\n".join([*table, *_listed(unpassed), "", *verdicts, f"verdict: {record.verdict}"])
 

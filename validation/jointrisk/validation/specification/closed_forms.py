@@ -5,16 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from sympy import (
-    Eq,
-    Expr,
-    Integral,
-    Or,
-    Piecewise,
-    S,
-    Symbol,
-    simplify_logic,
-)
+from sympy import Eq, Expr, Integral, Or, Piecewise, S, Symbol, simplify_logic
 
 from jointrisk.reference.closed_forms import END, LEVEL, LINEAR, QUADRATIC, SHAPE, START, family
 from jointrisk.reference.notation import TIME
@@ -25,11 +16,7 @@ from jointrisk.validation.specification.pieces import (
     cases_in_time,
     evaluated,
 )
-from jointrisk.validation.specification.records import (
-    INNER_TIME,
-    Formula,
-    equation,
-)
+from jointrisk.validation.specification.records import INNER_TIME, Formula, equation
 from jointrisk.validation.typesetting import EFFECTS, rounded
 
 _MOST_PIECES_WRITTEN_OUT = 4

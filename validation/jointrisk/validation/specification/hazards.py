@@ -2,44 +2,20 @@
 
 from collections.abc import Iterator
 
-from sympy import (
-    Add,
-    Expr,
-    Function,
-    Integral,
-    Max,
-    Min,
-    S,
-    exp,
-)
+from sympy import Add, Expr, Function, Integral, Max, Min, S, exp
 
-from jointrisk.model import (
-    Association,
-    LogBSpline,
-)
+from jointrisk.model import Association, LogBSpline
 from jointrisk.reference.notation import TIME, exact
 from jointrisk.validation.specification.closed_forms import closed_form_formulas
 from jointrisk.validation.specification.layers import Layers
-from jointrisk.validation.specification.pieces import (
-    by_piece,
-    hazard_pieces,
-)
-from jointrisk.validation.specification.records import (
-    INNER_TIME,
-    Formula,
-    equation,
-)
+from jointrisk.validation.specification.pieces import by_piece, hazard_pieces
+from jointrisk.validation.specification.records import INNER_TIME, Formula, equation
 from jointrisk.validation.typesetting import EFFECTS, rounded
 
 
 def hazards(layers: Layers) -> Iterator[Formula]:
-    features = dict(
-        zip(
-            layers.log_hazards.notation.effects,
-            (_feature(layers, link) for link in layers.links),
-            strict=True,
-        )
-    )
+    stand_ins = zip(layers.log_hazards.notation.effects, layers.links, strict=True)
+    features = {effect: _feature(layers, link) for effect, link in stand_ins}
     for event in layers.model.events:
         own = [at for at, (owner, *_) in enumerate(layers.strata) if owner is event]
         baseline, hazard = layers.of_event("h_0", event)(TIME), layers.of_event("h", event)

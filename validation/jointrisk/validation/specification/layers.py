@@ -6,18 +6,9 @@ layer from a stand-in model whose inputs are symbols, so that each formula refer
 
 from typing import Any
 
-from sympy import (
-    Function,
-)
+from sympy import Function
 
-from jointrisk.model import (
-    Association,
-    Constant,
-    Event,
-    Marker,
-    Model,
-    plain_baselines,
-)
+from jointrisk.model import Association, Constant, Event, Marker, Model, plain_baselines
 from jointrisk.reference import Derivation, derive
 from jointrisk.reference.notation import TIME
 from jointrisk.validation.specification.pieces import hazard_pieces

@@ -2,28 +2,14 @@
 
 from collections.abc import Iterator
 
-from sympy import (
-    Expr,
-    ImmutableMatrix,
-    MatrixSymbol,
-    Symbol,
-)
+from sympy import Expr, ImmutableMatrix, MatrixSymbol, Symbol
 
-from jointrisk.model import (
-    CategoryCovariate,
-    Marker,
-)
+from jointrisk.model import CategoryCovariate, Marker
 from jointrisk.reference import formulas
 from jointrisk.reference.notation import TIME
 from jointrisk.validation.specification.layers import Layers
-from jointrisk.validation.specification.pieces import (
-    by_piece,
-)
-from jointrisk.validation.specification.records import (
-    INNER_TIME,
-    Formula,
-    equation,
-)
+from jointrisk.validation.specification.pieces import by_piece
+from jointrisk.validation.specification.records import INNER_TIME, Formula, equation
 
 
 def bases(layers: Layers) -> Iterator[Formula]:

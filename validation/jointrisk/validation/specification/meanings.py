@@ -2,15 +2,10 @@
 
 from collections.abc import Iterator
 
-from jointrisk.model import (
-    CategoryCovariate,
-    Model,
-)
+from jointrisk.model import CategoryCovariate, Model
 from jointrisk.reference.notation import HORIZON, LANDMARK, TIME
 from jointrisk.validation.specification.layers import Layers
-from jointrisk.validation.specification.records import (
-    Meaning,
-)
+from jointrisk.validation.specification.records import Meaning
 
 
 def meanings(layers: Layers) -> Iterator[Meaning]:

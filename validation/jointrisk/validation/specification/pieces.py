@@ -3,20 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from sympy import (
-    Add,
-    And,
-    Basic,
-    Expr,
-    Mul,
-    Piecewise,
-    Poly,
-    Rational,
-    S,
-    Symbol,
-    exp,
-    log,
-)
+from sympy import Add, And, Basic, Expr, Mul, Piecewise, Poly, Rational, S, Symbol, exp, log
 
 from jointrisk.model import LogBSpline
 from jointrisk.reference import Derivation

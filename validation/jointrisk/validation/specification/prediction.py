@@ -2,24 +2,12 @@
 
 from collections.abc import Iterator
 
-from sympy import (
-    Add,
-    Expr,
-    Function,
-    Integral,
-    MatrixSymbol,
-    S,
-    Symbol,
-)
+from sympy import Add, Expr, Function, Integral, MatrixSymbol, S, Symbol
 
 from jointrisk.reference import formulas
 from jointrisk.reference.notation import HORIZON, LANDMARK, TIME
 from jointrisk.validation.specification.layers import Layers
-from jointrisk.validation.specification.records import (
-    INNER_TIME,
-    Formula,
-    equation,
-)
+from jointrisk.validation.specification.records import INNER_TIME, Formula, equation
 from jointrisk.validation.typesetting import EFFECTS
 
 _HISTORY, _SURVIVORS = Function("p")(EFFECTS), Function("p_s")(EFFECTS)

@@ -2,19 +2,7 @@
 
 from dataclasses import dataclass
 
-from sympy import (
-    Basic,
-    Eq,
-    Expr,
-    Float,
-    Mul,
-    Piecewise,
-    Pow,
-    Rational,
-    S,
-    Symbol,
-    exp,
-)
+from sympy import Basic, Eq, Expr, Float, Mul, Piecewise, Pow, Rational, S, Symbol, exp
 
 KEPT_DIGITS = 40
 INNER_TIME = Symbol("u", positive=True)

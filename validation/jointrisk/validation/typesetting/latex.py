@@ -2,23 +2,12 @@
 
 import re
 
-from sympy import (
-    Basic,
-    Expr,
-    Float,
-    Symbol,
-)
+from sympy import Basic, Expr, Float, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from jointrisk.text import printable
-from jointrisk.validation.typesetting.terms import (
-    DIGITS,
-    Readable,
-    is_negative,
-    rounded,
-    unsigned,
-)
+from jointrisk.validation.typesetting.terms import DIGITS, Readable, is_negative, rounded, unsigned
 from jointrisk.validation.typesetting.text import in_lines
 
 _LATEX_TEXT = {

@@ -3,19 +3,7 @@
 from html import escape, unescape
 from typing import Any
 
-from sympy import (
-    Add,
-    Basic,
-    Expr,
-    Float,
-    Function,
-    Integral,
-    Mul,
-    Pow,
-    S,
-    Symbol,
-    exp,
-)
+from sympy import Add, Basic, Expr, Float, Function, Integral, Mul, Pow, S, Symbol, exp
 from sympy.core.function import AppliedUndef
 from sympy.printing.mathml import MathMLPresentationPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode

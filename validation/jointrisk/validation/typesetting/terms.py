@@ -3,17 +3,7 @@
 from decimal import Context, Decimal
 from typing import Any
 
-from sympy import (
-    Basic,
-    Expr,
-    Float,
-    Function,
-    Ge,
-    Lt,
-    Mul,
-    Symbol,
-    default_sort_key,
-)
+from sympy import Basic, Expr, Float, Function, Ge, Lt, Mul, Symbol, default_sort_key
 from sympy.core.function import AppliedUndef
 
 from jointrisk.reference.notation import TIME

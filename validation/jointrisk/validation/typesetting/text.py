@@ -3,23 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import (
-    Basic,
-    Expr,
-    Float,
-    Integral,
-    S,
-    Symbol,
-)
+from sympy import Basic, Expr, Float, Integral, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
-from jointrisk.validation.typesetting.terms import (
-    DIGITS,
-    Readable,
-    rounded,
-)
+from jointrisk.validation.typesetting.terms import DIGITS, Readable, rounded
 
 _LINE = 72
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, get_args
 
 from jointrisk.model import LogBSpline, Model, PiecewiseConstant, load_model
 from jointrisk.validation.generated.features import REFINEMENTS
@@ -15,6 +15,7 @@ from jointrisk.validation.vectors.questions import (
 )
 
 Difficulty = Literal["easy", "medium", "hard"]
+DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
 
 CONVENTIONS = {
     "time_zero": "The time or the landmark is 0, where a limit or an empty integral is needed.",

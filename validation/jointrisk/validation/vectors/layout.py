@@ -7,6 +7,7 @@ from dataclasses import asdict
 from jointrisk.text import printable
 from jointrisk.validation.terminal import sections, wrapped
 from jointrisk.validation.vectors.clues import matching_mistakes, shared_traits
+from jointrisk.validation.vectors.flags import DIFFICULTIES
 from jointrisk.validation.vectors.questions import LAYERS, REFUSAL
 from jointrisk.validation.vectors.report import STANDINGS, Check, Report, count
 
@@ -71,7 +72,7 @@ def _listed(checks: Sequence[Check]) -> Iterator[str]:
     """Show the easiest first, since they are the quickest to redo by hand."""
 
     def hardness(check: Check) -> int:
-        return ("easy", "medium", "hard").index(check.vector.difficulty) if check.vector else 0
+        return DIFFICULTIES.index(check.vector.difficulty) if check.vector else 0
 
     for check in sorted(checks, key=hardness)[:MOST_SHOWN]:
         yield from _wrapped(": ".join(filter(None, (check.id, check.outcome, check.detail))), "  ")

@@ -20,7 +20,13 @@ from jointrisk.validation.vectors.catalogue.tables import PATIENTS, POINTS
 from jointrisk.validation.vectors.features import FEATURES, HARD_CASES, features_of
 from jointrisk.validation.vectors.flags import FLAGS, difficulty_of, visible_flags
 from jointrisk.validation.vectors.mistaken import mistaken_risks
-from jointrisk.validation.vectors.questions import LAYER_OF, LAYERS, REFUSAL, Question, spelt_out
+from jointrisk.validation.vectors.questions import (
+    EVERY_LAYER,
+    LAYER_OF,
+    REFUSAL,
+    Question,
+    spelt_out,
+)
 from jointrisk.validation.vectors.records import SHIPPED, TABLES, Asked, Vector, VectorSet, shipped
 
 VERSION = 2
@@ -68,7 +74,7 @@ def tables() -> VectorSet:
     return VectorSet.model_validate(
         {
             "version": VERSION,
-            "layers": [*LAYERS, REFUSAL],
+            "layers": list(EVERY_LAYER),
             "features": FEATURES,
             "flags": FLAGS | {name: mistake.description for name, mistake in MISTAKES.items()},
             "models": {name: spelt_out(load_model(model)) for name, model in MODELS.items()},

@@ -22,6 +22,7 @@ LAYERS = {
 
 REFUSAL = "refusal"
 """The last layer: questions that have no answer."""
+EVERY_LAYER = (*LAYERS, REFUSAL)
 
 LAYER_OF = {quantity: layer for layer, quantities in LAYERS.items() for quantity in quantities}
 

@@ -9,7 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from jointrisk.errors import OptionError
 from jointrisk.validation.vectors.flags import Difficulty
-from jointrisk.validation.vectors.questions import LAYER_OF, LAYERS, REFUSAL, Question, Row
+from jointrisk.validation.vectors.questions import (
+    EVERY_LAYER,
+    LAYER_OF,
+    Question,
+    Row,
+)
 
 SHIPPED = Path(__file__).with_name("data") / "vectors.json"
 
@@ -53,7 +58,7 @@ class Vector(_Record):
     """Permanent: an id always stands for the same question."""
     since: int
     """The version that added it."""
-    layer: Annotated[str, Field(json_schema_extra={"enum": [*LAYERS, REFUSAL]})]
+    layer: Annotated[str, Field(json_schema_extra={"enum": list(EVERY_LAYER)})]
     difficulty: Difficulty
     question: Asked
     expected: DecimalText | Literal["refused"]
