@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 Given = Literal["history", "survival"]
 """What a distribution of b accounts for: the marker history, or survival to the landmark too."""

@@ -32,7 +32,7 @@ def derive(
     latex = format_ == "latex" if format_ else ending_of(output, ".tex or .txt") == ".tex"
     with opened_output(output, [model]) as stream:
         from jointrisk.validation.specification import specification
-        from jointrisk.validation.specification_layout import as_latex, as_text
+        from jointrisk.validation.specification.layout import as_latex, as_text
 
         written = specification(fitted, symbolic)
         print((as_latex if latex else as_text)(written, digits), file=stream)

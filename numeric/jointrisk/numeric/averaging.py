@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.axis_rules import Shape
 from jointrisk.numeric.counts import fitted_covariance, narrowing
 from jointrisk.numeric.grid_plan import Cost, Plan, plan_grids, shared_grids, vouched_error
 from jointrisk.numeric.grid_sums import Sums, moment_sums, risk_sums
-from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.survivors import Survivors
 
 _MOST_ROUNDS = 5

@@ -13,8 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from jointrisk.cohort import Floats, Indices
-from jointrisk.numeric.panels import Mask
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.rounding import UNDERFLOW
 
 COUNTS = np.unique(np.round(2 ** np.arange(0, 30.1, 0.25))).astype(np.intp)

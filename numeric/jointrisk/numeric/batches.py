@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.hazard import LogHazard
-from jointrisk.numeric.panels import Mask
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
 
 _MOST_ROWS, _MOST_CELLS = 1024, 2**19

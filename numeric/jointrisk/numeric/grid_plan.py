@@ -12,9 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.axis_rules import Shape, axis_errors, sufficient_rules
-from jointrisk.numeric.panels import Mask
 
 _COARSE = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40])
 _FINE = np.array([2, 3, 4, 5, 6, 8, 9, 10, 13, 15, 18, 22, 26, 31, 36, 44, 52])

@@ -12,10 +12,10 @@ from itertools import product
 import numpy as np
 from numpy.polynomial import legendre
 
-from jointrisk.cohort import Floats
+from jointrisk.cohort import Floats, Mask
 from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.hazard import LogHazard, Subjects
-from jointrisk.numeric.panels import Mask, Panels
+from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.piecewise import ONE
 from jointrisk.numeric.potential import LARGEST_EXPONENT
 from jointrisk.numeric.rounding import NOISE

@@ -7,16 +7,13 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.affine import WHOLE, decimals
 from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.piecewise import ONE
 from jointrisk.numeric.rounding import MEAN_NOISE
-
-Mask = NDArray[np.bool_]
 
 _GRADING = 7
 """A panel is at most this many times as wide as its distance from a singularity."""

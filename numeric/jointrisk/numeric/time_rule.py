@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.hazard import LogHazard
-from jointrisk.numeric.panels import Mask, Panels
+from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import EPS
 from jointrisk.numeric.trials import orders_for, trial
 

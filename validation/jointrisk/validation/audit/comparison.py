@@ -6,17 +6,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri, stdtrit
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.validation.audit.records import Criteria, Row
 
 SHARE_OF_ALARMS = 0.3
 """For each of three tests: the worst row, all rows together, and falls with the horizon."""
 _SMALLEST_NORMAL = float(np.finfo(np.float64).smallest_normal)
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
