@@ -101,7 +101,6 @@ def as_number(text: str) -> float:
 
 
 def looks_like_a_date(cell: str) -> bool:
-    date = (
-        r"\d{1,4}[-/. ]?(\d{1,2}|[A-Za-z]{3})[-/. ]\d{1,4}|\d\d[A-Za-z]{3}\d\d|\d\d?-[A-Z][a-z]{2}$"
-    )
+    month = r"[-/. ]\d{1,2}|[-/. ]?[A-Za-z]{3}"
+    date = rf"\d{{1,4}}({month})[-/. ]\d{{1,4}}|\d\d[A-Za-z]{{3}}\d\d|\d\d?-[A-Z][a-z]{{2}}$"
     return bool(re.match(date, cell))

@@ -30,7 +30,10 @@ def test_settings_are_left_as_they_were():
 
 
 def test_logarithmic_ticks_are_plain_text():
-    assert "10⁻⁵" in [each.get_text() for each in drawn("a").axes[0].get_yticklabels()]
+    labels = [each.get_text() for each in drawn("a").axes[0].get_yticklabels()]
+    # Which powers get a tick depends on the version of matplotlib.
+    assert {"10⁻⁵", "10⁻⁶"} & set(labels)
+    assert not any("$" in label for label in labels)
 
 
 def test_a_label_is_one_short_line():

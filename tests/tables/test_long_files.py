@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from jointrisk import InputError
 from jointrisk.tables import Layout, delimited, read_patients, read_table
+from jointrisk.tables.numerals import looks_like_a_date
 from tests.shell.support import MODEL, VISITS, contents
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -109,3 +110,8 @@ def test_a_pipe_is_read():
     found = read_patients(MODEL, f"/dev/fd/{reading}", 2.0)
     os.close(reading)
     assert contents(found) == contents(read_patients(MODEL, "patients.csv", 2.0))
+
+
+def test_a_number_with_a_unit_is_not_called_a_date():
+    assert not any(map(looks_like_a_date, ["12.5 mg", "139.86?"]))
+    assert all(map(looks_like_a_date, ["2020-01-31", "31.1.20", "31 Jan 2020", "31JAN2020"]))

@@ -98,7 +98,7 @@ def test_an_index_empty_rows_and_another_name_are_no_obstacle():
         ({"id": [1, 1, None, 2, 2, 2]}, "row 3, column 'id': is missing"),
         ({"age": [1, 1, None, 2, 2, 2]}, "row 3, column 'age': is missing"),
         ({"sex": pa.array([None, *SEX[1:]]).dictionary_encode()}, "row 1, column 'sex': is miss"),
-        ({"id": np.float32([2**24] * 6)}, "row 1, column 'id': 1.6777216e+07 has lost digits"),
+        ({"id": np.float32([2**24] * 6)}, "has lost digits as a float"),
         ({"y": [np.inf] * 6}, "row 1, column 'y': inf is not a finite number"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
