@@ -158,7 +158,7 @@ def _compared(ours: Callable[[], Timing], peer: Callable[[], Timing], target: fl
 
 
 def section(folders: Folders) -> Section:
-    @cache
+    # Timed anew for each row, since a shared machine's speed drifts from minute to minute.
     def package(case: str, mode: Mode) -> Timing:
         return peer_timing(case, mode, PATIENTS, LANDMARK, HORIZONS, folders.cache)
 

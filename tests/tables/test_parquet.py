@@ -98,7 +98,7 @@ def test_an_index_empty_rows_and_another_name_are_no_obstacle():
         ({"id": [1, 1, None, 2, 2, 2]}, "row 3, column 'id': is missing"),
         ({"age": [1, 1, None, 2, 2, 2]}, "row 3, column 'age': is missing"),
         ({"sex": pa.array([None, *SEX[1:]]).dictionary_encode()}, "row 1, column 'sex': is miss"),
-        ({"id": np.float32([2**24] * 6)}, "has lost digits as a float"),
+        ({"id": np.float64([2**53] * 6)}, "row 1, column 'id': 9007199254740992.0 has lost digits"),
         ({"y": [np.inf] * 6}, "row 1, column 'y': inf is not a finite number"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -129,3 +129,8 @@ def test_effects_and_results_may_be_parquet():
     found = read_results(MODEL, ["r.parquet"], np.array(["8", "7"], object))
     assert (found.patient.tolist(), found.risk[0], found.rounding[0]) == ([1, 0], 0.1234, 5e-5)
     assert np.isnan(found.risk[1])
+
+
+def test_a_float32_id_loses_digits_sooner():
+    with pytest.raises(InputError, match=r"row 1, column 'id': \S+ has lost digits"):
+        read(saved(id=np.float32([2**24] * 6)))
