@@ -6,6 +6,7 @@ import pytest
 from jointrisk.draws.parameters import changed, changes_at, parameters_of, spellings
 from jointrisk.engine import OK
 from jointrisk.numeric import NumericEngine, engine
+from jointrisk.numeric.variants import Variants
 from jointrisk.reference import ReferenceEngine
 from tests.reference.helpers import CONSTANT, WEIBULL, cohort_of, competing, link, model_with
 
@@ -117,3 +118,17 @@ def test_a_draw_whose_terms_cancel_is_computed_again_on_its_own(sets):
     assert sets == [2, 1]
     assert (together.status == OK).all()
     assert abs(np.diff(together.value.ravel())) <= together.error.sum()
+
+
+def test_the_least_shape_may_be_exactly_one(sets):
+    draws = [model_with(link("value", 1), baseline=WEIBULL | {"shape": k}) for k in (1, 1.3)]
+    NumericEngine(draws[0]).risk_by_draw(draws, cohort_of(1), HORIZONS)
+    assert sets == [2]
+    assert_as_alone(draws, cohort_of(1), 1e-12)
+
+
+def test_the_size_of_a_varying_power_covers_it_at_small_times():
+    draws = [model_with(baseline=WEIBULL | {"shape": k}) for k in (1.2, 1.3)]
+    (hazard,) = engine.log_hazards(Variants(draws))
+    at = np.zeros(1, dtype=int), np.array([[1e-9, 0.5, 20]])
+    assert (np.abs(hazard.functions(*at)) <= hazard.sizes(*at)).all()
