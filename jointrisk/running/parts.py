@@ -13,7 +13,7 @@ import numpy as np
 
 from jointrisk.cohort import Cohort, Floats, Points
 from jointrisk.draws import Summary, risks_by_draw
-from jointrisk.engine import OK, Computed, Engine
+from jointrisk.engine import OK, Computed, Engine, all_ok
 from jointrisk.model import Model
 from jointrisk.running.workers import Workers
 
@@ -108,9 +108,7 @@ def _joined(parts: Iterable[Computed], length: int) -> Computed:
     first = next(parts)
     shape = (length, *first.value.shape[1:])
     value, error = (np.empty(shape, first.value.dtype) for _ in range(2))
-    # One object for every OK: a text for each row would outweigh the numbers.
-    status = np.empty(shape, dtype=object)
-    status.fill(OK)
+    status = all_ok(shape)
     for part in chain([first], parts):
         rows = slice(start, start := start + len(part.value))
         value[rows], error[rows] = part.value, part.error
