@@ -5,7 +5,9 @@ order, and perhaps repeated), and the baseline is defined wherever a question ne
 stands for `as_written(float)`, and a window ends at the exact sum of landmark and horizon.
 """
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -36,6 +38,25 @@ class Computed:
     status: NDArray[Any]
     """OK, or a phrase that says why the accuracy was not reached and what to change."""
     kind: ErrorKind
+
+    def rearranged(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Computed":
+        return Computed(change(self.value), change(self.error), change(self.status), self.kind)
+
+
+def joined(parts: Iterable[Computed], length: int) -> Computed:
+    """Join along the first axis as the parts arrive, so that no value is held twice."""
+    parts, start = iter(parts), 0
+    first = next(parts)
+    shape = (length, *first.value.shape[1:])
+    value, error = (np.empty(shape, first.value.dtype) for _ in range(2))
+    status = all_ok(shape)
+    for part in chain([first], parts):
+        rows = slice(start, start := start + len(part.value))
+        value[rows], error[rows] = part.value, part.error
+        np.copyto(status[rows], part.status, where=part.status != OK)
+    if start != length:
+        raise RuntimeError(f"{start:,} of {length:,} results came back")
+    return Computed(value, error, status, first.kind)
 
 
 @dataclass(frozen=True)
@@ -94,6 +115,13 @@ class Engine(Protocol):
         """Return the dynamic prediction as (patient, event, horizon).
 
         It averages over the points or, where there are none, over the posterior of b.
+        """
+        ...
+
+    def risk_by_draw(self, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
+        """Return the risk over the posterior of b as (patient, draw, event, horizon).
+
+        The draws differ from the engine's model in their parameters alone.
         """
         ...
 

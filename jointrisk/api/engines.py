@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Literal, get_args
 
 from immutabledict import immutabledict
@@ -17,7 +17,6 @@ from jointrisk.cohort import Cohort
 from jointrisk.engine import Engine
 from jointrisk.errors import OptionError
 from jointrisk.model import Model, ModelSource, load_model
-from jointrisk.strata import by_stratum
 
 EngineName = Literal["numeric", "reference"]
 
@@ -73,9 +72,9 @@ def _checked_digits(digits: int | None) -> float:
 def _engine(model: Model, name: EngineName, accuracy: float) -> Engine:
     """An engine prepares its model once. Each is imported here, so that only one need load."""
     if name == "numeric":
-        from jointrisk.numeric import NumericEngine
+        from jointrisk.numeric.stratified import numeric_engine
 
-        return by_stratum(model, partial(NumericEngine, rtol=accuracy))
+        return numeric_engine(model, accuracy)
     from jointrisk.reference import ReferenceEngine
 
     return ReferenceEngine(model, digits=int(accuracy))

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from jointrisk.cohort import Cohort, Floats
 from jointrisk.engine import Engine
 from jointrisk.model import Marker, Model
-from jointrisk.numeric import NumericEngine
+from jointrisk.numeric.stratified import numeric_engine
 from jointrisk.rfits.description import Answer, Description
 from jointrisk.rfits.patients import patient_table
 from jointrisk.rfits.spellings import Spelling
-from jointrisk.strata import by_stratum
 from jointrisk.tables import read_patients
 
 _RTOL = 1e-3
@@ -69,7 +67,7 @@ class Probed:
 
 
 def _engine(model: Model) -> Engine:
-    return by_stratum(model, partial(NumericEngine, rtol=_RTOL))
+    return numeric_engine(model, _RTOL)
 
 
 def _log_densities(engine: Engine, cohort: Cohort, b: Floats) -> Floats:

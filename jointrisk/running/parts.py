@@ -4,16 +4,16 @@ A patient's last digits may depend on the others in the part. So the cuts depend
 alone, never on who computes it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
 from jointrisk.cohort import Cohort, Floats, Points
-from jointrisk.draws import Summary, risks_by_draw
-from jointrisk.engine import OK, Computed, Engine, all_ok
+from jointrisk.draws import Summary
+from jointrisk.engine import Computed, Engine, joined
 from jointrisk.model import Model
 from jointrisk.running.workers import Workers
 
@@ -61,7 +61,7 @@ def risks_in_parts(
         for start in starts
     )
     with workers.results(tasks, len(starts)) as results:
-        return _joined(results, len(cohort))
+        return joined(results, len(cohort))
 
 
 def draws_in_parts(
@@ -82,13 +82,13 @@ def draws_in_parts(
     starts = range(0, len(cohort), patients)
     blocks = [models[first : first + draws] for first in range(0, len(models), draws)]
     parts = (_nameless(cohort.part(start, start + patients)) for start in starts)
-    tasks = (partial(risks_by_draw, build, own, part, horizons) for part in parts for own in blocks)
+    tasks = (partial(_by_draw, build, own, part, horizons) for part in parts for own in blocks)
     with workers.results(tasks, len(starts) * len(blocks)) as results:
-        found = [summarise(_joined(islice(results, len(blocks)), len(models))) for _ in starts]
+        found = [summarise(joined(islice(results, len(blocks)), len(models))) for _ in starts]
     lower, upper, sd = map(
         np.concatenate, zip(*((s.lower, s.upper, s.sd) for s in found), strict=True)
     )
-    return Summary(_joined((each.mean for each in found), len(cohort)), lower, upper, sd)
+    return Summary(joined((each.mean for each in found), len(cohort)), lower, upper, sd)
 
 
 def _risk(
@@ -97,22 +97,11 @@ def _risk(
     return build(model).risk(cohort, horizons, points)
 
 
+def _by_draw(build: Build, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
+    found = build(draws[0]).risk_by_draw(draws, cohort, horizons)
+    return found.rearranged(lambda array: array.swapaxes(0, 1))
+
+
 def _nameless(cohort: Cohort) -> Cohort:
     """No engine needs the ids, so they stay in this process."""
     return replace(cohort, ids=np.empty(len(cohort), dtype=object))
-
-
-def _joined(parts: Iterable[Computed], length: int) -> Computed:
-    """Join along the first axis as the parts arrive, so that no value is held twice."""
-    parts, start = iter(parts), 0
-    first = next(parts)
-    shape = (length, *first.value.shape[1:])
-    value, error = (np.empty(shape, first.value.dtype) for _ in range(2))
-    status = all_ok(shape)
-    for part in chain([first], parts):
-        rows = slice(start, start := start + len(part.value))
-        value[rows], error[rows] = part.value, part.error
-        np.copyto(status[rows], part.status, where=part.status != OK)
-    if start != length:
-        raise RuntimeError(f"{start:,} of {length:,} results came back")
-    return Computed(value, error, status, first.kind)

@@ -60,7 +60,7 @@ def test_a_wrong_numeric_engine_cannot_pass_or_fail_anything(monkeypatch):
             found = super().risk(*question)
             return replace(found, value=found.value * 1.001)
 
-    monkeypatch.setattr(screening, "NumericEngine", Skewed)
+    monkeypatch.setattr(screening, "numeric_engine", Skewed)
     assert audited(right().eval("risk = risk * 1.001")).verdict == "fail"
     audit = audited(right())
     assert audit.verdict == "inconclusive"
@@ -73,7 +73,7 @@ def test_the_reference_decides_what_screening_leaves_open(monkeypatch):
             found = super().risk(*question)
             return replace(found, error=found.error + np.inf)
 
-    monkeypatch.setattr(screening, "NumericEngine", Unsure)
+    monkeypatch.setattr(screening, "numeric_engine", Unsure)
     assert audited(right().head(6), partial=True).verdict == "pass"
     assert audited(moved(1.00001).head(6), partial=True).verdict == "fail"
     monkeypatch.setattr(confirming, "WORK_LIMIT", 1)

@@ -15,8 +15,8 @@ import jointrisk
 from jointrisk import InputError, load_model
 from jointrisk.checks import require_baseline, require_baseline_for
 from jointrisk.numeric import NumericEngine
+from jointrisk.numeric.stratified import StratifiedEngine
 from jointrisk.reference import ReferenceEngine
-from jointrisk.strata import StratifiedEngine
 from jointrisk.tables import read_patients
 from jointrisk.validation.mistakes import MISTAKES, Question
 from tests.shell.support import BASE, described, spline_baseline
@@ -99,7 +99,7 @@ def test_the_reference_finds_the_strata_that_the_plumbing_does():
 
 
 def test_the_numeric_engine_alone_gives_no_answer():
-    with pytest.raises(TypeError, match="by_stratum"):
+    with pytest.raises(TypeError, match="numeric_engine"):
         NumericEngine(MODEL).risk(read_patients(MODEL, PATIENTS, 2.0), np.array([1.0]), None)
 
 

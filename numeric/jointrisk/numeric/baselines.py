@@ -129,6 +129,6 @@ def baseline_form(variants: Variants, event: int) -> BaselineForm:
                 _in_log_time(first) if first.scale == "log_time" else _in_time(variants, baselines)
             )
         case Stratified():
-            raise TypeError("strata are split before they reach the engine; use `by_stratum`")
+            raise TypeError("strata are split before they reach the engine; use `numeric_engine`")
         case _:
             assert_never(first)

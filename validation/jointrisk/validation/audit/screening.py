@@ -10,8 +10,7 @@ from jointrisk.cohort import Floats
 from jointrisk.engine import Engine
 from jointrisk.errors import OptionError
 from jointrisk.model import Model
-from jointrisk.numeric import NumericEngine
-from jointrisk.strata import by_stratum
+from jointrisk.numeric.stratified import numeric_engine
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Criteria, Row, Value
@@ -66,7 +65,7 @@ def _rtol(model: Model, criteria: Criteria) -> float:
 
 
 def _numeric(rtol: float, model: Model) -> Engine:
-    return by_stratum(with_endless_baselines(model), partial(NumericEngine, rtol=rtol))
+    return numeric_engine(with_endless_baselines(model), rtol)
 
 
 def _screened(asked: Asked, criteria: Criteria) -> tuple[list[Row], float | None]:

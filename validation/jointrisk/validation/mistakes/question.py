@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from jointrisk.cohort import Cohort, Floats, Indices, Visits
 from jointrisk.engine import Engine
 from jointrisk.model import Association, Model
 from jointrisk.numeric import NumericEngine
-from jointrisk.strata import by_stratum, strata_of
+from jointrisk.numeric.stratified import numeric_engine
+from jointrisk.strata import strata_of
 from jointrisk.validation.mistakes.rewriting import with_endless_baselines
 from jointrisk.validation.mistakes.subjects import Subject, subjects_of
 
@@ -64,7 +65,7 @@ class Question:
 
     @cached_property
     def engine(self) -> Engine:
-        return by_stratum(with_endless_baselines(self.model), partial(NumericEngine, rtol=RTOL))
+        return numeric_engine(with_endless_baselines(self.model), RTOL)
 
     @cached_property
     def right(self) -> Floats:

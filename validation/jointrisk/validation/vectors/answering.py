@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from jointrisk.checks import checked_landmark, checked_times, require_baseline_f
 from jointrisk.cohort import Cohort, Floats, Points
 from jointrisk.engine import OK, Computed, Engine, Posterior
 from jointrisk.model import Event, Marker, Model, load_model
-from jointrisk.strata import by_stratum
 from jointrisk.tables import read_covariates, read_effects, read_patients
 from jointrisk.tables.effects import effect_names
 from jointrisk.validation.vectors.questions import LAYER_OF, Question, spelt_out
@@ -31,9 +30,9 @@ class Numeric:
     rtol: float
 
     def __call__(self, model: Model) -> Engine:
-        from jointrisk.numeric import NumericEngine
+        from jointrisk.numeric.stratified import numeric_engine
 
-        return by_stratum(model, partial(NumericEngine, rtol=self.rtol))
+        return numeric_engine(model, self.rtol)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pandas as pd
 
-from jointrisk.draws import read_draws, risks_by_draw, summarised
+from jointrisk.draws import read_draws, summarised
 from jointrisk.errors import InputWarning
 from jointrisk.validation.live.restating import in_time_unit
 from jointrisk.validation.report.properties.conditions import Property, different, same
@@ -86,8 +86,9 @@ def _parameter_draws(probe: Probe) -> Iterator[Condition]:
         models = read_draws(line(), pd.DataFrame(drawn)).models
     (accuracy,) = astuple(probe.using)
     cohort, horizons, _ = risk_arguments(asking("risk", line()), line())
-    risks = risks_by_draw(probe.using, models, cohort, horizons)
-    mean = Decimal(str(summarised(risks, accuracy, (), 0.5).mean.value[0, 0, 0]))
+    of_all = probe.using(models[0]).risk_by_draw(models, cohort, horizons)
+    risks = of_all.rearranged(lambda array: array[0])
+    mean = Decimal(str(summarised(risks, accuracy, (), 0.5).mean.value[0, 0]))
     pairs = zip(*drawn.values(), strict=True)
     alone = [probe.risk(line({"slope": alpha}, sigma=sigma)) for alpha, sigma in pairs]
     yield same("mean over the draws, and of each model's own risk", mean, sum(alone) / 2)
