@@ -25,7 +25,7 @@ _HOMES = {
     "plug_in_risk": "api.risks",
     "posterior": "api.distributions",
     "predict": "api.risks",
-    "recheck": "api.reporting",
+    "recheck": "api.rechecking",
     "updated_weights": "api.distributions",
     "validate": "api.validation",
     "validation_report": "api.reporting",
@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from jointrisk.api.known_effects import layers as layers
     from jointrisk.api.r_fits import import_fit as import_fit
     from jointrisk.api.r_fits import package_predictions as package_predictions
+    from jointrisk.api.rechecking import recheck as recheck
     from jointrisk.api.reporting import audit_report as audit_report
-    from jointrisk.api.reporting import recheck as recheck
     from jointrisk.api.reporting import validation_report as validation_report
     from jointrisk.api.risks import plug_in_risk as plug_in_risk
     from jointrisk.api.risks import predict as predict

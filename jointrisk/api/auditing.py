@@ -22,6 +22,8 @@ from jointrisk.tables import TableSource, read_patients, read_results
 if TYPE_CHECKING:
     from jointrisk.validation.audit import Audit
 
+Results = TableSource | Sequence[TableSource]
+
 MAX_SE_FACTOR, MAX_CONFIRMED = 100, 1_000_000
 MIN_SAMPLE_SIZE = 30
 """The mean of fewer simulated risks is far from normal."""
@@ -30,7 +32,7 @@ MIN_SAMPLE_SIZE = 30
 def audit(
     model: ModelSource,
     patients: TableSource,
-    results: TableSource | Sequence[TableSource],
+    results: Results,
     *,
     draws: TableSource | None = None,
     sample_size: int | None = None,
@@ -66,11 +68,7 @@ def audit(
         count_up_to("confirm", confirm, MAX_CONFIRMED),
         _checked_sample_size(sample_size),
     )
-    sources = (
-        results if isinstance(results, Sequence) and not isinstance(results, str) else [results]
-    )
-    if not sources:
-        raise OptionError("results", "needs at least one table")
+    sources = result_tables(results)
     checked, name = named_model(model)
     drawn = None if draws is None else read_draws(checked, draws)
     everyone = read_patients(checked, patients, math.inf)
@@ -83,6 +81,14 @@ def audit(
     from jointrisk.validation.audit import Options, run_audit
 
     return run_audit(checked, everyone, table, Options(*options), drawn)
+
+
+def result_tables(results: Results) -> Sequence[TableSource]:
+    if isinstance(results, str) or not isinstance(results, Sequence):
+        return [results]
+    if not results:
+        raise OptionError("results", "needs at least one table")
+    return results
 
 
 def _checked_sample_size(size: int | None) -> int | None:
