@@ -1,9 +1,9 @@
 """Baseline hazards h0(t). Each engine works out their values for itself."""
 
 from decimal import Decimal, localcontext
-from typing import Annotated, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from jointrisk.model.fields import (
     Breaks,
@@ -125,6 +125,4 @@ class LogBSpline(Part):
         )
 
 
-Baseline = Annotated[
-    Constant | Weibull | Gompertz | PiecewiseConstant | LogBSpline, Field(discriminator="type")
-]
+Baseline = Constant | Weibull | Gompertz | PiecewiseConstant | LogBSpline

@@ -5,14 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from jointrisk.model.baselines import (
-    Baseline,
-    Constant,
-    Gompertz,
-    LogBSpline,
-    PiecewiseConstant,
-    Weibull,
-)
+from jointrisk.model.baselines import Baseline
 from jointrisk.model.fields import Named, Part, require_distinct
 
 Stratum = Mapping[str, str]
@@ -41,10 +34,7 @@ class Stratified(Part):
         return dict(zip(levels, given.values(), strict=True))
 
 
-AnyBaseline = Annotated[
-    Constant | Weibull | Gompertz | PiecewiseConstant | LogBSpline | Stratified,
-    Field(discriminator="type"),
-]
+AnyBaseline = Annotated[Baseline | Stratified, Field(discriminator="type")]
 
 
 def plain_baselines(baseline: AnyBaseline) -> Iterator[tuple[Stratum, Baseline]]:
