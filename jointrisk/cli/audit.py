@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.running import say
-from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
-from jointrisk.cli.validate import (
+from jointrisk.cli.arguments import ModelFile, PatientsFile
+from jointrisk.cli.reports import (
     IntendedUseFile,
     ProtocolFile,
     ReportFile,
@@ -16,6 +15,8 @@ from jointrisk.cli.validate import (
     filed,
     refuse_without_report,
 )
+from jointrisk.cli.running import say
+from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 
 if TYPE_CHECKING:
     from jointrisk.validation.audit import Audit
@@ -23,10 +24,8 @@ if TYPE_CHECKING:
 
 @table_options("results", "draws")
 def audit(
-    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
-    patients: Annotated[
-        Path, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
-    ],
+    model: ModelFile,
+    patients: PatientsFile,
     results: Annotated[
         list[Path],
         Argument(

@@ -1,16 +1,16 @@
 """jointrisk derive"""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
+from jointrisk.cli.arguments import ModelFile, OutputFile
 from jointrisk.cli.printing import ending_of
 from jointrisk.files import opened_output
 
 
 def derive(
-    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
+    model: ModelFile,
     *,
     symbolic: Annotated[
         bool, Option("--symbolic", help="Write a symbol for each parameter, and list the values.")
@@ -20,10 +20,7 @@ def derive(
         Literal["text", "latex"] | None,
         Option("--format", help="[default: text, or latex if the output file ends in .tex]"),
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
-    ] = None,
+    output: OutputFile = None,
 ) -> None:
     """Write out a model's hazard, survival and risk, and say which have closed forms."""
     from jointrisk.model import load_model

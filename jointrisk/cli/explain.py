@@ -4,9 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import jointrisk
+from jointrisk.cli.arguments import ModelFile, PatientsFile
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 from jointrisk.cli.times import Horizons, Landmark, horizons_of, landmark_of
 from jointrisk.files import opened_output
@@ -14,10 +15,8 @@ from jointrisk.files import opened_output
 
 @table_options()
 def explain(
-    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
-    patients: Annotated[
-        Path, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
-    ],
+    model: ModelFile,
+    patients: PatientsFile,
     *,
     id_: Annotated[
         str | None, Option("--id", metavar="ID", help="The patient, if the table has several.")

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import jointrisk
+from jointrisk.cli.arguments import PATIENTS, ModelFile, OutputFile
 from jointrisk.cli.printing import Format, check_format, format_of, print_results
 from jointrisk.cli.table_options import AS_SAVED, TableOptions, table_options
 from jointrisk.cli.times import Horizons, Landmark, horizons_of, landmark_of
@@ -14,10 +15,8 @@ from jointrisk.files import opened_output
 
 @table_options("effects", "draws")
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="The fitted model, in TOML or JSON.")],
-    patients: Annotated[
-        Path | None, Argument(metavar="PATIENTS", help="The patient table: one row a visit.")
-    ] = None,
+    model: ModelFile,
+    patients: Annotated[Path | None, PATIENTS] = None,
     *,
     landmark: Landmark,
     horizon: Horizons,
@@ -55,10 +54,7 @@ def predict(
         Format | None,
         Option("--format", help="[default: table, or as the name of the output file ends]"),
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write here instead of to standard output."),
-    ] = None,
+    output: OutputFile = None,
     tables: TableOptions = AS_SAVED,
 ) -> None:
     """Predict each patient's risk within each horizon, given survival to the landmark."""

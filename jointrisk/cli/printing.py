@@ -9,20 +9,8 @@ from jointrisk.errors import OptionError
 if TYPE_CHECKING:
     import pandas as pd
 
-
-NOT_WRITTEN = {
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".rds",
-    ".rda",
-    ".rdata",
-    ".sas7bdat",
-    ".xpt",
-    ".dta",
-    ".sav",
-}
-NOT_WRITTEN |= {".gz", ".zip", ".pdf", ".docx", ".html", ".png", ".svg", ".tsv"}
+NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".rds", ".rda", ".rdata", ".sas7bdat", ".xpt", ".dta"}
+NOT_WRITTEN |= {".sav", ".gz", ".zip", ".pdf", ".docx", ".html", ".png", ".svg", ".tsv"}
 
 
 class Format(StrEnum):
@@ -54,7 +42,6 @@ def check_format(format_: Format, stream: TextIO) -> None:
 def print_results(results: "pd.DataFrame", format_: Format, stream: TextIO) -> None:
     from jointrisk.tables import writing
 
-    check_format(format_, stream)
     writers = {
         Format.TABLE: writing.write_aligned,
         Format.CSV: writing.write_csv,

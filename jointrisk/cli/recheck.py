@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import jointrisk
-from jointrisk.cli.validate import ReportFile, ending
+from jointrisk.cli.reports import ReportFile, ending
 
 Moved = Annotated[Path | None, Option(metavar="FILE", help="Use this in the recorded one's place.")]
 

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 
 import typer
 
+from jointrisk.cli.times import refuse_spaced_horizons
 from jointrisk.errors import AccuracyWarning, InputError, InputWarning, OptionError
 from jointrisk.running.signals import handled
 from jointrisk.text import printable
@@ -20,18 +22,29 @@ class Status(IntEnum):
     CHECK_FAILED = 1
     BAD_INPUT = 2
     NOT_ACCURATE = 3
-    # What a shell reports for a program that SIGINT, SIGPIPE or SIGTERM ended.
+    # What a shell reports for a program that SIGHUP, SIGINT, SIGPIPE or SIGTERM ended.
+    HUNG_UP = 129
     INTERRUPTED = 130
     BROKEN_PIPE = 141
     TERMINATED = 143
 
 
 class _Terminated(KeyboardInterrupt):
-    """A batch system's request to stop unwinds as Ctrl-C does, and so leaves nothing behind."""
+    """A request to stop unwinds as Ctrl-C does, and so leaves no draft or process behind."""
 
 
-def _terminate(*_: object) -> None:
-    raise _Terminated
+def _terminate(number: int, _: object) -> None:
+    raise _Terminated(128 + number)
+
+
+@contextmanager
+def _stops_unwinding() -> Iterator[None]:
+    with ExitStack() as stack:
+        for each in signal.Signals:
+            # Under nohup, a closed terminal is to be ignored.
+            if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN:
+                stack.enter_context(handled(each, _terminate))
+        yield
 
 
 def say(message: str) -> None:
@@ -42,11 +55,11 @@ def run(app: typer.Typer, arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    with warnings.catch_warnings(record=True) as caught, handled(signal.SIGTERM, _terminate):
+    with warnings.catch_warnings(record=True) as caught, _stops_unwinding():
         warnings.simplefilter("always", AccuracyWarning)
         warnings.simplefilter("always", InputWarning)
         status = _status_of(app, list(sys.argv[1:] if arguments is None else arguments))
-    if status not in (Status.BAD_INPUT, Status.INTERRUPTED, Status.TERMINATED):
+    if status not in (Status.BAD_INPUT, Status.HUNG_UP, Status.INTERRUPTED, Status.TERMINATED):
         for warning in caught:
             say(str(warning.message))
     if status == Status.SUCCESS and any(each.category is AccuracyWarning for each in caught):
@@ -58,6 +71,7 @@ def _status_of(app: typer.Typer, arguments: list[str]) -> int:
     # Typer's own runner would end a broken pipe with 1, which here means that a check failed.
     command = typer.main.get_command(app)
     try:
+        refuse_spaced_horizons(arguments)
         try:
             with command.make_context("jointrisk", arguments or ["--help"]) as context:
                 command.invoke(context)
@@ -65,8 +79,8 @@ def _status_of(app: typer.Typer, arguments: list[str]) -> int:
             sys.stdout.flush()
     except typer.Exit as stop:
         return stop.exit_code
-    except _Terminated:
-        return Status.TERMINATED
+    except _Terminated as stop:
+        return Status(stop.args[0])
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except OptionError as error:

@@ -1,6 +1,8 @@
 """The options --landmark and --horizon, as they are typed."""
 
+import os
 import re
+from itertools import takewhile
 from typing import Annotated
 
 from typer import Option
@@ -27,6 +29,16 @@ def landmark_of(texts: list[str]) -> float | str:
 
 def horizons_of(texts: list[str]) -> list[float]:
     return [_number("horizon", text) for listed in texts for text in listed.split(",")]
+
+
+def refuse_spaced_horizons(arguments: list[str]) -> None:
+    """Typer would take the 2 of `--horizon 1 2` for the name of a file."""
+    own = list(takewhile(lambda word: word != "--", arguments))
+    for at in (at for at, word in enumerate(own) if word == "--horizon"):
+        words = list(takewhile(re.compile(r"[0-9.,]+").fullmatch, own[at + 1 :]))
+        if len(words) > 1 and not os.path.exists(words[1]):
+            listed = ",".join(filter(None, (word.strip(",") for word in words)))
+            raise OptionError("horizon", f"takes a list without spaces, as in --horizon {listed}")
 
 
 def _number(option: str, text: str) -> float:

@@ -1,31 +1,18 @@
 """jointrisk validate"""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Option
 
 import jointrisk
-from jointrisk.cli.running import Status, say
-from jointrisk.errors import OptionError
-
-if TYPE_CHECKING:
-    from jointrisk.validation.report.record import Record
-
-ReportFile = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE",
-        help="Write the verification report as HTML, with its JSON record beside it. It takes "
-        "about a minute.",
-    ),
-]
-ProtocolFile = Annotated[
-    Path | None, Option(metavar="FILE", help="The report's acceptance criteria, in TOML.")
-]
-IntendedUseFile = Annotated[
-    Path | None, Option(metavar="FILE", help="Your statement of intended use, for the report.")
-]
+from jointrisk.cli.reports import (
+    IntendedUseFile,
+    ProtocolFile,
+    ReportFile,
+    ending,
+    filed,
+    refuse_without_report,
+)
 
 
 def validate(
@@ -49,21 +36,3 @@ def validate(
     validation = jointrisk.validate()
     print(as_json(validation) if format_ == "json" else as_table(validation))
     raise ending(validation.verdict)
-
-
-def ending(verdict: str) -> Exit:
-    known = {"pass": Status.SUCCESS, "fail": Status.CHECK_FAILED}
-    return Exit(known.get(verdict, Status.NOT_ACCURATE))
-
-
-def filed(report: Path, record: "Record") -> Exit:
-    from jointrisk.validation.report.filing import record_beside
-
-    say(f"wrote {report} and {record_beside(report)}, with the verdict {record.verdict}")
-    return ending(record.verdict)
-
-
-def refuse_without_report(**files: Path | None) -> None:
-    for option, path in files.items():
-        if path:
-            raise OptionError(option, "is for a report; add --report FILE")

@@ -25,20 +25,21 @@ import fcntl, signal, termios
 from jointrisk.cli import main
 fcntl.ioctl(0, termios.TIOCSCTTY)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGHUP, signal.SIG_IGN)
+signal.signal(signal.SIGHUP, signal.{})
 main()
 """
 PATIENCE = 120
 
 
 class Run:
-    def __init__(self, folder, options):
+    def __init__(self, folder, options, hang_up):
         (folder / "model.json").write_text(json.dumps(BASE))
         registry(5000).to_csv(folder / "patients.csv", index=False)
         (folder / "risks.csv").write_text("earlier")
         self.terminal, theirs = pty.openpty()
+        script = IN_ITS_OWN_TERMINAL.format(hang_up)
         self.process = subprocess.Popen(
-            [sys.executable, "-c", IN_ITS_OWN_TERMINAL, *f"{COMMAND} {options}".split()],
+            [sys.executable, "-c", script, *f"{COMMAND} {options}".split()],
             cwd=folder,
             stdin=theirs,
             stdout=subprocess.PIPE,
@@ -72,8 +73,8 @@ class Run:
 def started(tmp_path):
     runs = []
 
-    def start(options):
-        runs.append(Run(tmp_path, options))
+    def start(options, hang_up="SIG_IGN"):
+        runs.append(Run(tmp_path, options, hang_up))
         return runs[-1]
 
     yield start
@@ -84,14 +85,17 @@ def started(tmp_path):
                 child.kill()
 
 
-@pytest.mark.parametrize(("jobs", "status"), [(1, 130), (2, 130), (2, 143)])
+@pytest.mark.parametrize(("jobs", "status"), [(1, 130), (2, 130), (2, 143), (2, 129)])
 def test_a_stopped_run_leaves_no_message_process_or_file(started, tmp_path, jobs, status):
-    run = started(f"--jobs {jobs} --output risks.csv")
+    run = started(f"--jobs {jobs} --output risks.csv", "SIG_DFL" if status == 129 else "SIG_IGN")
     assert bool(run.children) == (jobs > 1)
     if status == 130:
         os.write(run.terminal, b"\x03")
     else:
-        run.process.send_signal(signal.SIGTERM)
+        # Only the run that does not ignore the first signal is ended by it.
+        run.process.send_signal(signal.SIGHUP)
+        if status == 143:
+            run.process.send_signal(signal.SIGTERM)
     assert run.ended() == status
     words = re.findall(rb"[A-Za-z]{2,}", re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]|\^C", b"", run.shown))
     assert set(words) == {b"predicting"}

@@ -91,6 +91,11 @@ def test_a_landmark_may_name_a_column_and_horizons_may_come_one_by_one(command):
         (f"{PREDICT} --formt csv", "--formt"),
         (f"{PREDICT} --format xml", "'xml' is not one of"),
         (f"{PREDICT},x", "--horizon: 'x' is not a number"),
+        (
+            f"{NO_LANDMARK} --landmark 1 --horizon 1 2.5 5",
+            "as in --horizon 1,2.5,5",
+        ),
+        ("predict model.json --landmark 1 --horizon 1, 2", "as in --horizon 1,2"),
         (f"{PREDICT},1_0", "--horizon: '1_0' is not a number"),
         (f"{NO_LANDMARK} --landmark 2,5", "--landmark: '2,5' is not a number"),
         (f"{NO_LANDMARK} --landmark nan", "--landmark: should be a finite number"),

@@ -1,9 +1,6 @@
 """jointrisk live"""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -63,22 +60,4 @@ def live(
         known_failures=options.ids_in(known_failures),
         vectors_version=vectors_version,
     )
-    with _signals_as_interrupts():
-        report_on(run, format_, junit)
-
-
-@contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
-    """The child has a session of its own, so it is ended only if we get to unwind."""
-    fatal = [
-        each
-        for each in signal.Signals
-        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL
-    ]
-    try:
-        for each in fatal:
-            signal.signal(each, signal.default_int_handler)
-        yield
-    finally:
-        for each in fatal:
-            signal.signal(each, signal.SIG_DFL)
+    report_on(run, format_, junit)
