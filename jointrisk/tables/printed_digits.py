@@ -1,7 +1,7 @@
 """How far printing may have moved the numbers of a column."""
 
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,29 +16,39 @@ _SPREADSHEET_DIGITS = 6
 _SUBTRACTION_NOISE = 2.3e-16
 
 
-def rounding_of(cells: NDArray[Any], values: Floats) -> Floats:
-    """Return half a unit of each number's last digit; 0 where the value is NaN.
+class Printing(NamedTuple):
+    """Programs print a fixed count of decimals or of significant digits, and many drop final zeros.
 
-    Programs print a fixed count of decimals or of significant digits, and many drop final zeros.
     So a number has as many of both as the longest in its column: 0.25 among 0.1234s is 0.2500.
     """
+
+    digits: int
+    decimals: int
+
+    @classmethod
+    def of(cls, numbers: list[Decimal]) -> Self:
+        shapes = [number.as_tuple() for number in numbers]
+        return cls(max(len(s.digits) for s in shapes), max(-int(s.exponent) for s in shapes))
+
+    def last_place(self, number: Decimal) -> int:
+        """Return the power of ten of the number's last digit."""
+        by_digits = number.adjusted() - self.digits + 1
+        return max(-self.decimals, by_digits) if number else -self.decimals
+
+
+def rounding_of(cells: NDArray[Any], values: Floats) -> Floats:
+    """Return half a unit of each number's last digit; 0 where the value is NaN."""
     rounding = np.zeros(len(values))
     present = ~np.isnan(values)
     texts = [str(cell) for cell in cells[present]]
     if not texts:
         return rounding
     numbers = _as_meant(texts)
-    places = _places_by_width(texts) or _places(numbers)
+    places = _places_by_width(texts) or list(map(Printing.of(numbers).last_place, numbers))
     # R prints a column of exact zeros as 0, which is not a probability rounded to a whole number.
     coarsest = -1 if len(set(numbers)) == 1 else 0
     rounding[present] = 10.0 ** np.minimum(places, coarsest) / 2
     return rounding
-
-
-def _places(numbers: list[Decimal]) -> list[int]:
-    last_place = min(int(number.as_tuple().exponent) for number in numbers)
-    most_digits = max(len(number.as_tuple().digits) for number in numbers)
-    return [max(last_place, n.adjusted() - most_digits + 1) if n else last_place for n in numbers]
 
 
 def _places_by_width(texts: list[str]) -> list[int] | None:

@@ -9,6 +9,7 @@ from typing import Literal, Self
 from jointrisk.checks import number_between
 from jointrisk.errors import OptionError
 from jointrisk.model import as_written
+from jointrisk.tables.printed_digits import Printing
 from jointrisk.validation.vectors.replies import Reply
 
 FULL_DIGITS = 15
@@ -33,8 +34,8 @@ class Criteria:
 
     rtol: float
     atol: float
-    printed: tuple[int, int] | None = None
-    """Where answers were rounded: their most significant digits, and most decimal places."""
+    printed: Printing | None = None
+    """How the answers were rounded, if they were."""
 
     @classmethod
     def checked(cls, rtol: float, atol: float) -> Self:
@@ -48,11 +49,10 @@ class Criteria:
         return replace(self, rtol=2 * self.rtol, atol=2 * self.atol)
 
     def given_the_digits_of(self, replies: Iterable[Reply]) -> Self:
-        shapes = [v.as_tuple() for reply in replies for v in reply.values if v.is_finite() and v]
-        digits = max((len(shape.digits) for shape in shapes), default=FULL_DIGITS)
-        if digits >= FULL_DIGITS:
+        numbers = [v for reply in replies for v in reply.values if v.is_finite() and v]
+        if not numbers or (printed := Printing.of(numbers)).digits >= FULL_DIGITS:
             return self
-        return replace(self, printed=(digits, max(-int(shape.exponent) for shape in shapes)))
+        return replace(self, printed=printed)
 
     def judge(
         self, answer: Decimal, truth: Decimal, error: Decimal, scale: Decimal, probability: bool
@@ -76,11 +76,7 @@ class Criteria:
         return Judgement("wrong", f"it is off by {off}", digits)
 
     def _last_place(self, answer: Decimal) -> Decimal:
-        """The unit of the last digit, whether a format counts digits or decimal places."""
-        if self.printed is None:
-            return Decimal(0)
-        digits, places = self.printed
-        return Decimal(10) ** max(-places, answer.adjusted() - digits + 1 if answer else -places)
+        return Decimal(10) ** self.printed.last_place(answer) if self.printed else Decimal(0)
 
 
 def _correct_digits(gap: Decimal, scale: Decimal) -> float | None:
