@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import jointrisk
-from jointrisk.engine import Computed
+from jointrisk.engine import Computed, Engine
 from jointrisk.numeric import NumericEngine
 from jointrisk.reference import Derivation, ReferenceEngine
 from jointrisk.validation.report.checks import holds
@@ -28,6 +28,10 @@ METHODS = {
     "plug_in_risk": "slope-text.plug-in.risk",
 }
 
+small_faults = pytest.mark.parametrize(
+    ("engine", "factor"), [(NumericEngine, 1 + 1e-11), (ReferenceEngine, 1 + Decimal("1e-12"))]
+)
+
 
 def everywhere(change):
     def changed(answer):
@@ -38,6 +42,12 @@ def everywhere(change):
     return changed
 
 
+def test_no_method_is_spared():
+    assert {*METHODS, "risk_by_draw"} == {name for name in vars(Engine) if name[0] != "_"} - {
+        "model"
+    }
+
+
 @pytest.mark.usefixtures("no_page")
 def test_without_a_fault_the_small_run_passes():
     assert jointrisk.validation_report("r.html").verdict == "pass"
@@ -45,9 +55,7 @@ def test_without_a_fault_the_small_run_passes():
 
 @pytest.mark.usefixtures("no_page")
 @pytest.mark.parametrize(("method", "check"), METHODS.items())
-@pytest.mark.parametrize(
-    ("engine", "factor"), [(NumericEngine, 1 + 1e-11), (ReferenceEngine, 1 + Decimal("1e-12"))]
-)
+@small_faults
 def test_a_small_fault_in_any_method(monkeypatch, engine, factor, method, check):
     spoil(monkeypatch, engine, method, everywhere(scaled(factor)))
     record = jointrisk.validation_report("r.html")
@@ -125,6 +133,14 @@ def unmet(prefixes):
     """Return, for each property, whether a comparison failed. A crash would not count."""
     chosen = (each.run() for each in all_properties() if each.id.startswith(prefixes))
     return {result.id: not all(map(holds, result.conditions)) for result in chosen}
+
+
+@small_faults
+def test_a_small_fault_in_the_risks_by_draw(monkeypatch, engine, factor):
+    check = "assumption.parameter-draws"
+    assert unmet(check) == {check: False}
+    spoil(monkeypatch, engine, "risk_by_draw", scaled(factor))
+    assert unmet(check) == {check: True}
 
 
 def test_every_property_of_the_engines_can_fail(monkeypatch):

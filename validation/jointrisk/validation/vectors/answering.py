@@ -39,6 +39,11 @@ class Numeric:
 class Reference:
     digits: int
 
+    @property
+    def rtol(self) -> float:
+        """The most that one unit of the last digit can be."""
+        return 10.0 ** (1 - self.digits)
+
     def __call__(self, model: Model) -> Engine:
         from jointrisk.reference import ReferenceEngine
 

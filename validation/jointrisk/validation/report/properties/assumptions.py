@@ -91,7 +91,9 @@ def _parameter_draws(probe: Probe) -> Iterator[Condition]:
     mean = Decimal(str(summarised(risks, accuracy, (), 0.5).mean.value[0, 0]))
     pairs = zip(*drawn.values(), strict=True)
     alone = [probe.risk(line({"slope": alpha}, sigma=sigma)) for alpha, sigma in pairs]
-    yield same("mean over the draws, and of each model's own risk", mean, sum(alone) / 2)
+    what = "mean over the draws, and of each model's own risk"
+    # The draws' risks, their mean and each model's own may all be off by the engine's tolerance.
+    yield same(what, mean, sum(alone) / 2, rtol=3 * probe.using.rtol)
     at_mean = probe.risk(line({"slope": 1.5}, sigma=0.5))
     yield different("mean over the draws, and the risk at their mean", mean, at_mean, rtol=0.01)
 
