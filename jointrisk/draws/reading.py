@@ -1,6 +1,5 @@
 """The table of draws: a row for each draw, and a column for each parameter."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from jointrisk.cohort import Floats
+from jointrisk.draws.header import LABEL, check_header, layout_of
 from jointrisk.draws.parameters import (
     COVARIANCE,
     BadValue,
@@ -19,20 +19,13 @@ from jointrisk.draws.parameters import (
     parameters_of,
     pointer,
     spellings,
-    structure_of,
 )
-from jointrisk.errors import InputError, InputWarning, suggestion
+from jointrisk.errors import InputError, InputWarning
 from jointrisk.model import Model
-from jointrisk.tables import Layout, Table, TableSource, read_table
-from jointrisk.tables.effects import LIKE_A_WEIGHT
+from jointrisk.tables import Table, TableSource, read_table
+from jointrisk.tables.ids import SUMMARY
 
 MAX_DRAWS = 100_000
-LABEL = "draw"
-_LIKE_A_POINTER = r".*(/|markers|events|covariance).*"
-"""Lets the reader find a header even if every name in it is misspelt."""
-_UNNAMED = re.compile(r"(Unnamed: \d+)?")
-"""The header of R's row names, or after a final delimiter, and what pandas makes of it."""
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd", re.IGNORECASE)
 _NAMED_IN_A_WARNING = 6
 _ENOUGH_DRAWS, _FAR = 20, 5
 """Of so many draws, an estimate so many SDs beyond them all is not from the same fit."""
@@ -64,11 +57,10 @@ class Draws:
 def read_draws(model: Model, source: TableSource) -> Draws:
     """Return a checked model for each row, and warn of the parameters that have no column."""
     named = spellings(model)
-    layout = Layout([LABEL], list(named), [LABEL, *named], _LIKE_A_POINTER)
-    table = read_table(source, layout, "draws")
+    table = read_table(source, layout_of(named), "draws")
     drawn = {pointer(place) for name, place in named.items() if name in table.columns}
     undrawn = [name for name in parameters_of(model) if name not in drawn]
-    _check_header(model, table, named, complete=not undrawn)
+    check_header(model, table, named, complete=not undrawn)
     _refuse_summaries(table)
     columns, values = _columns(table, named)
     if len(values) > MAX_DRAWS:
@@ -111,43 +103,6 @@ def _doubt_the_fit(model: Model, source: str, columns: Mapping[Place, str], valu
             return
 
 
-def _check_header(
-    model: Model, table: Table, named: Mapping[str, Place], *, complete: bool
-) -> None:
-    """Refuse any further column that may have been meant for a parameter, or to weigh the draws."""
-    known = {table.positions[name] for name in (LABEL, *named) if name in table.positions}
-    unknown = [
-        name
-        for at, name in enumerate(table.header)
-        if at not in known and not _UNNAMED.fullmatch(name)
-    ]
-    structure = structure_of(model)
-    foreign = [name for name in unknown if name.startswith("/") and name not in structure]
-    if len(foreign) > 2:
-        raise InputError(
-            f"{table.source}: column {foreign[0]!r:.80} and {len(foreign) - 1:,} more are not "
-            "parameters of the model; check that these are draws of the same fit"
-        )
-    for name in unknown:
-        if not complete or re.fullmatch(_LIKE_A_POINTER, name) or _is_weight(name):
-            raise InputError(f"{table.source}: column {name!r:.80}: {_unknown(model, name)}")
-    if not table.columns.keys() - {LABEL}:
-        example = next(iter(parameters_of(model)))
-        raise InputError(f"{table.source}: has no column for any parameter, such as {example!r}")
-
-
-def _is_weight(name: str) -> bool:
-    return "/" not in name and bool(LIKE_A_WEIGHT.search(name.casefold()))
-
-
-def _unknown(model: Model, name: str) -> str:
-    if _is_weight(name):
-        return "draws count equally; resample them by their weights, and remove this column"
-    if any(f"{each}/".startswith(f"{name}/") for each in structure_of(model)):
-        return "is part of the model's structure, and only parameters can be drawn"
-    return f"is not a parameter of the model; {suggestion(name, [*parameters_of(model), LABEL])}"
-
-
 def _columns(table: Table, named: Mapping[str, Place]) -> tuple[dict[Place, str], Floats]:
     """Return the column of each drawn parameter, and the values as (draw, parameter)."""
     columns: dict[Place, str] = {}
@@ -169,7 +124,7 @@ def _mean(place: Place, values: Floats) -> float:
 def _refuse_summaries(table: Table) -> None:
     if LABEL in table.columns:
         codes, labels = table.labels(LABEL)
-        summary = np.array([bool(_SUMMARY.fullmatch(label)) for label in labels])
+        summary = np.array([bool(SUMMARY.fullmatch(x)) or x.casefold() == "sd" for x in labels])
         table.refuse(summary[codes], LABEL, "{} looks like a summary of the draws; remove that row")
 
 

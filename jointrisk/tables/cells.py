@@ -16,6 +16,7 @@ Cells: TypeAlias = Any
 
 FEW_ROWS = 50
 """Python is done with so many, such as one patient's, before Arrow or pandas has started."""
+IS_MISSING = "is missing; every row needs a value here"
 DATES = "holds dates or durations; give numbers in the model's unit of time"
 
 

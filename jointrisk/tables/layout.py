@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
-from unicodedata import normalize
 
 from jointrisk.errors import InputError, suggestion
+from jointrisk.tables.absent import advice_on, folded, is_made_of, uncomputed
 from jointrisk.tables.source import TableFile
 
 MAX_ROWS = 100_000_000
@@ -43,13 +42,13 @@ class Layout:
         wanted = {name: file.own_names(name) for name in names}
         taken = {own for owns in wanted.values() for own in owns}
 
-        folded: dict[str, list[int]] = {}
+        any_case: dict[str, list[int]] = {}
         for cell, places in spelt.items():
             if cell not in taken:
-                folded.setdefault(_folded(cell), []).extend(places)
+                any_case.setdefault(folded(cell), []).extend(places)
 
         def find(own: str) -> list[int]:
-            return spelt.get(own) or sorted(folded.get(_folded(own), []))
+            return spelt.get(own) or sorted(any_case.get(folded(own), []))
 
         found = {name: next(filter(None, map(find, owns)), []) for name, owns in wanted.items()}
         if self.more_numbers:
@@ -73,9 +72,7 @@ class Layout:
                     f"{found[0] + 1} and {found[1] + 1}; keep one"
                 )
             if not found and (name not in self.optional or name in file.columns):
-                used = {at for places in matches.values() for at in places}
-                free = [cell for at, cell in enumerate(header) if at not in used]
-                raise InputError(f"{place}: {self._absent(name, header, free, file)}")
+                raise InputError(f"{place}: {self._absent(name, header, file)}")
             if found and (other := readers.setdefault(found[0], name)) != name:
                 raise InputError(
                     f"{place}: column {header[found[0]]!r} would be read as both {other!r} and "
@@ -93,47 +90,17 @@ class Layout:
                     f"{place}: {given}: {name!r} is not a column that is read from this table; "
                     f"{suggestion(str(name), valid)}"
                 )
-            if variables := [own for own in file.own_names(name) if _is_made_of(name, own)]:
+            if variables := [own for own in file.own_names(name) if is_made_of(name, own)]:
                 given = file.option("column", f"{name}={variables[0]}")
-                raise InputError(f"{place}: {given}: {_uncomputed(name, variables[0])}")
+                raise InputError(f"{place}: {given}: {uncomputed(name, variables[0])}")
 
-    def _absent(
-        self, name: str, header: Sequence[str], free: Sequence[str], file: TableFile
-    ) -> str:
+    def _absent(self, name: str, header: Sequence[str], file: TableFile) -> str:
+        used = {at for places in self.matches(header, file).values() for at in places}
+        free = [cell for at, cell in enumerate(header) if at not in used]
+        advice = advice_on(name, header, free, file, is_number=self.is_number(name))
         shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
-        owns = file.own_names(name)
-        lack = f"no column {' or '.join(map(repr, owns))} among {shown or 'none'}"
-        # A number column of a similar name, as bili is to log_bili, is often another quantity.
-        nearest = [cell for cell in free if _letters(cell) == _letters(owns[0])]
-        variables = [cell for cell in header if _is_made_of(name, cell)]
-        if variables and not nearest:
-            return f"{lack}; {_uncomputed(name, variables[0])}"
-        if not self.is_number(name) or name in file.columns:
-            nearest += get_close_matches(owns[0], [cell[:100] for cell in free], n=1)
-        option = file.option("column", f"{name}={[*nearest, 'NAME'][0]}")
-        return f"{lack}; if it has another name, say so with {option}"
+        owns = " or ".join(map(repr, file.own_names(name)))
+        return f"no column {owns} among {shown or 'none'}; {advice}"
 
     def _is_more(self, name: str) -> bool:
         return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))
-
-
-def _folded(name: str) -> str:
-    return normalize("NFC", name).casefold()
-
-
-def _letters(name: str) -> str:
-    """What is left of a name by programs that replace punctuation, as R's read.csv does."""
-    return re.sub(r"[\W_]", "", _folded(name))
-
-
-def _is_made_of(name: str, column: str) -> bool:
-    """Whether the name is an expression of R, such as log(bili), with this column in it."""
-    arguments = re.fullmatch(r"[\w.]+\((.*)", _folded(name))
-    return bool(arguments and _folded(column) in re.findall(r"[^\W\d][\w.]*", arguments[1]))
-
-
-def _uncomputed(name: str, variable: str) -> str:
-    return (
-        f"{name!r} is computed from {variable!r}, and a table is read as it stands; add a column "
-        "with the computed values, or have `jointrisk import --data` write the table"
-    )

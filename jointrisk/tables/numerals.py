@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import ascii_letters
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,12 @@ from jointrisk.cohort import Floats
 from jointrisk.tables.cells import Text, fits, may_hold, pa, pc
 
 MISSING = ("", "NA", ".")
-NO_NUMBER = (
+_NO_NUMBER = (
     *MISSING,
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NULL",
-    *(f".{c}" for c in "_abcdefghijklmnopqrstuvwxyz"),
+    *("N/A", "n/a", "#N/A", "NULL"),
+    *(f".{letter}" for letter in f"_{ascii_letters}"),
 )
-"""With the words of spreadsheets and databases, and the special missing values of Stata."""
-_NO_NUMBER = sorted({*NO_NUMBER, *(mark.upper() for mark in NO_NUMBER)})
+"""With the words of spreadsheets and databases, and the special missing values of SAS and Stata."""
 
 FAILED = r"(?i)[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|#.+"
 """What languages and spreadsheets print for a calculation that failed."""

@@ -38,8 +38,7 @@ def read_patients(
     require_the_fits_time(model, table)
     patient, ids = table.ids()
     landmarks, covariates = _baseline(model, table, patient, landmark)
-    time = table.numbers("time")
-    table.refuse(time < 0, "time", "{} is negative; time starts at 0")
+    time = table.times("time", complete=False)
     by_landmark = time <= landmarks[patient]
     require_no_dates(table, time, by_landmark, landmarks)
     untimed = np.isnan(time)
@@ -144,9 +143,7 @@ def _baseline(
             table.release(name)
     if not isinstance(landmark, str):
         return np.full(len(first_row), landmark, dtype=np.float64), covariates
-    landmarks = table.complete_numbers(landmark)
-    table.refuse(landmarks < 0, landmark, "{} is negative; time starts at 0")
-    return one_each(landmark, landmarks), covariates
+    return one_each(landmark, table.times(landmark)), covariates
 
 
 def _patients_with_effects(source: str, ids: NDArray[Any], effects: EffectTable) -> Indices:

@@ -30,17 +30,17 @@ NOT_READ = {
 def read_table(source: TableSource, layout: Layout, argument: str) -> Table:
     """Read the layout's columns. Messages call a file by its path and a frame by `argument`."""
     file = as_table_file(source, argument)
+    name = argument if isinstance(file.source, pd.DataFrame) else os.fspath(file.source)
+    layout.check_renamed(file, name)
     if isinstance(file.source, pd.DataFrame):
-        layout.check_renamed(file, argument)
-        table = read_frame(file.source, file, layout, argument)
+        table = read_frame(file.source, file, layout, name)
     else:
-        table = _read_file(os.fspath(file.source), file, layout)
+        table = _read_file(name, file, layout)
     decimal = decimal_mark(table)
     return table if decimal == table.decimal else replace(table, decimal=decimal)
 
 
 def _read_file(path: str, file: TableFile, layout: Layout) -> Table:
-    layout.check_renamed(file, path)
     suffix = Path(path).suffix.lower()
     if suffix in (".toml", ".json"):
         raise InputError(

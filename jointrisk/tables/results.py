@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.model import Model
+from jointrisk.tables.cells import IS_MISSING
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.printed_digits import rounding_of
 from jointrisk.tables.reading import read_table
 from jointrisk.tables.source import TableSource
-from jointrisk.tables.table import IS_MISSING, Table
+from jointrisk.tables.table import Table
 from jointrisk.text import guard_formula, unguard_formula
 
 
@@ -65,7 +66,7 @@ def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     ]
     patient = table.positions_among(codes, plain, known, "the patient table")[codes]
     event = _events(model, table) if "event" in table.columns else np.zeros_like(patient)
-    landmark, horizon = (_times(table, column) for column in ("landmark", "horizon"))
+    landmark, horizon = table.times("landmark"), table.times("horizon")
     run = table.ids("run")[0] if "run" in table.columns else np.zeros_like(patient)
     risk = table.computed_numbers("risk")
     se = table.computed_numbers("se") if "se" in table.columns else np.full(len(risk), np.nan)
@@ -100,9 +101,3 @@ def _events(model: Model, table: Table) -> Indices:
     for name, at in list(positions.items()):
         positions.setdefault(guard_formula(name), at)
     return np.array(list(positions.values()))[table.levels("event", list(positions))]
-
-
-def _times(table: Table, column: str) -> Floats:
-    times = table.complete_numbers(column)
-    table.refuse(times < 0, column, "{} is negative")
-    return times

@@ -9,16 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.errors import InputError, InputWarning, suggestion
-from jointrisk.tables.cells import Cells, fits, is_text, pa, pc, spelt
-from jointrisk.tables.labels import (
-    as_seen,
-    coded,
-    doubt_about_ids,
-    fault_in_ids,
-    level_finder,
-    nearest_id,
-)
+from jointrisk.errors import InputError, InputWarning
+from jointrisk.tables.cells import IS_MISSING, Cells, fits, is_text, pa, pc, spelt
+from jointrisk.tables.ids import doubt_about_ids, fault_in_ids, nearest_id
+from jointrisk.tables.labels import as_seen, coded, level_fault, level_finder
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.numerals import (
     FAILED,
@@ -31,9 +25,8 @@ from jointrisk.tables.numerals import (
 )
 from jointrisk.tables.source import TableFile
 
-__all__ = ["IS_MISSING", "MISSING", "Table", "spelt"]
+__all__ = ["MISSING", "Table", "spelt"]
 
-IS_MISSING = "is missing; every row needs a value here"
 _MANY_ROWS = 500_000
 _INFINITE = "{} is not a finite number"
 
@@ -89,6 +82,11 @@ class Table:
             self.refuse(np.isnan(values), column, IS_MISSING)
         return values
 
+    def times(self, column: str, *, complete: bool = True) -> Floats:
+        times = self.complete_numbers(column) if complete else self.numbers(column)
+        self.refuse(times < 0, column, "{} is negative; time starts at 0")
+        return times
+
     def computed_numbers(self, column: str) -> Floats:
         """Return another program's results. A failed calculation is one, and reads as NaN."""
         cells = self.cells[column]
@@ -138,7 +136,7 @@ class Table:
         positions = []
         for code, label in enumerate(labels):
             if len(found := find(label)) != 1:
-                self.fail((codes == code).argmax(), column, _level_fault(label, levels, found))
+                self.fail((codes == code).argmax(), column, level_fault(label, levels, found))
             positions += found
         return np.array(positions, dtype=np.intp)[codes]
 
@@ -203,11 +201,3 @@ class _Arrays(Mapping[str, NDArray[Any]]):
 
     def __len__(self) -> int:
         return len(self.table.cells)
-
-
-def _level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str:
-    if found:
-        return f"{label} may be {levels[found[0]]!r} or {levels[found[1]]!r}; read it as text"
-    if label in MISSING:
-        return IS_MISSING
-    return f"unknown level {label!r:.60}; {suggestion(label, levels)}"

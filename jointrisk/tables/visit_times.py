@@ -12,7 +12,7 @@ from jointrisk.errors import InputError, InputWarning
 from jointrisk.model import Model
 from jointrisk.tables.table import Table
 
-DATES = ((10_000, 60_000), (1900_01_01, 2100_12_31))
+DAY_NUMBERS = ((10_000, 60_000), (1900_01_01, 2100_12_31))
 """Recent dates as the day numbers of spreadsheets, SAS, Stata and R, and as year, month and day."""
 
 ENOUGH_PATIENTS = 3
@@ -45,7 +45,8 @@ def require_no_dates(
     if np.count_nonzero(counts) or not len(given := time[~np.isnan(time)]):
         return
     first, last = given.min(), given.max()
-    if first > 2 * landmarks.max() and any(low <= first and last <= high for low, high in DATES):
+    like_dates = any(low <= first and last <= high for low, high in DAY_NUMBERS)
+    if first > 2 * landmarks.max() and like_dates:
         table.refuse(
             time == first,
             "time",
