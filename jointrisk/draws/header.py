@@ -3,21 +3,34 @@
 import re
 from collections.abc import Mapping
 
-from jointrisk.draws.parameters import Place, parameters_of, structure_of
+from jointrisk.draws.parameters import Place, parameters_of, spellings, structure_of
 from jointrisk.errors import InputError, suggestion
 from jointrisk.model import Model
 from jointrisk.tables import Layout, Table
 from jointrisk.tables.effects import LIKE_A_WEIGHT
+from jointrisk.tables.kinds import swap_advice
 
 LABEL = "draw"
 _LIKE_A_POINTER = r".*(/|markers|events|covariance).*"
 """Lets the reader find a header even if every name in it is misspelt."""
-_UNNAMED = re.compile(r"(Unnamed: \d+)?")
-"""The header of R's row names, or after a final delimiter, and what pandas makes of it."""
+_ROW_NUMBERS = re.compile(
+    r"|Unnamed: \d+|index|__index_level_\d+__|X|V1|\.\.\.1|Obs|\.(chain|iteration|draw)",
+    re.IGNORECASE,
+)
+"""No name, and those that pandas, R, its package posterior and SAS give to row numbers."""
+
+
+def column_names(model: Model) -> dict[str, Place]:
+    """Return the parameter of each name: a pointer, or what R's read.csv makes of one."""
+    named = spellings(model)
+    in_r: dict[str, set[Place]] = {}
+    for name, place in named.items():
+        in_r.setdefault("X" + re.sub(r"\W", ".", name), set()).add(place)
+    return named | {name: places.pop() for name, places in in_r.items() if len(places) == 1}
 
 
 def layout_of(named: Mapping[str, Place]) -> Layout:
-    return Layout([LABEL], list(named), [LABEL, *named], _LIKE_A_POINTER)
+    return Layout([LABEL], list(named), [LABEL, *named], _LIKE_A_POINTER, kind="draws")
 
 
 def check_header(model: Model, table: Table, named: Mapping[str, Place], *, complete: bool) -> None:
@@ -26,7 +39,7 @@ def check_header(model: Model, table: Table, named: Mapping[str, Place], *, comp
     unknown = [
         name
         for at, name in enumerate(table.header)
-        if at not in known and not _UNNAMED.fullmatch(name)
+        if at not in known and not _ROW_NUMBERS.fullmatch(name)
     ]
     structure = structure_of(model)
     foreign = [name for name in unknown if name.startswith("/") and name not in structure]
@@ -35,6 +48,8 @@ def check_header(model: Model, table: Table, named: Mapping[str, Place], *, comp
             f"{table.source}: column {foreign[0]!r:.80} and {len(foreign) - 1:,} more are not "
             "parameters of the model; check that these are draws of the same fit"
         )
+    if not table.columns.keys() & named and (swap := swap_advice(table.header, "draws")):
+        raise InputError(f"{table.source}: {swap}")
     for name in unknown:
         if not complete or re.fullmatch(_LIKE_A_POINTER, name) or _is_weight(name):
             raise InputError(f"{table.source}: column {name!r:.80}: {_unknown(model, name)}")

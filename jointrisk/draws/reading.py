@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from jointrisk.cohort import Floats
-from jointrisk.draws.header import LABEL, check_header, layout_of
+from jointrisk.draws.header import LABEL, check_header, column_names, layout_of
 from jointrisk.draws.parameters import (
     COVARIANCE,
     BadValue,
@@ -18,7 +18,6 @@ from jointrisk.draws.parameters import (
     changes_at,
     parameters_of,
     pointer,
-    spellings,
 )
 from jointrisk.errors import InputError, InputWarning
 from jointrisk.model import Model
@@ -56,7 +55,7 @@ class Draws:
 
 def read_draws(model: Model, source: TableSource) -> Draws:
     """Return a checked model for each row, and warn of the parameters that have no column."""
-    named = spellings(model)
+    named = column_names(model)
     table = read_table(source, layout_of(named), "draws")
     drawn = {pointer(place) for name, place in named.items() if name in table.columns}
     undrawn = [name for name in parameters_of(model) if name not in drawn]

@@ -17,7 +17,7 @@ import numpy as np
 from jointrisk.cohort import Indices
 from jointrisk.errors import InputError
 from jointrisk.tables.cells import Text, fits, has_gaps, pa, pc
-from jointrisk.tables.header import MAX_TITLE_LINES, Header, check_titles, find_header
+from jointrisk.tables.header import MAX_TITLE_LINES, Header, check_titles, find_header, rows_of
 from jointrisk.tables.layout import MAX_ROWS, Layout
 from jointrisk.tables.source import TableFile
 from jointrisk.tables.table import Table
@@ -45,19 +45,24 @@ def read_delimited(path: str, stream: TextIO, file: TableFile, layout: Layout) -
     # A reader that accounts for every column is spared those that a spreadsheet left empty.
     named = max(at + 1 for at, name in enumerate(header.names) if name)
     spare = range(named, len(header.names)) if layout.more_numbers else ()
-    blocks = list(_blocks(path, below, stream, header, [*positions.values(), *spare]))
-    rest = (column for block in blocks for column in block.columns[len(positions) :])
-    if spare and not any(pc.max(pc.binary_length(column)).as_py() for column in rest):
-        header = header._replace(names=header.names[:named])
+    wanted = [*positions.values(), *spare, *[0] * header.row_names]
+    blocks = list(_blocks(path, below, stream, header, wanted))
     lines = np.concatenate([block.lines for block in blocks])
     if not len(lines):
         raise InputError(f"{path}: has no rows below the header on line {header.line}")
-    cells = {
-        name: pa.chunked_array(
-            [c for block in blocks for c in block.columns[at].chunks], pa.string()
+    columns = {
+        position: pa.chunked_array(
+            [chunk for block in blocks for chunk in block.columns[at].chunks], pa.string()
         )
-        for at, name in enumerate(positions)
+        for at, position in enumerate(wanted)
     }
+    # Row names are distinct. Otherwise another column has lost its name, and all would shift.
+    if header.row_names and len(columns[0].unique()) < len(lines):
+        width = len(header.names)
+        raise InputError(f"{path}: line {lines[0]}: {_ragged(width, width - 1)}")
+    if spare and not any(pc.max(pc.binary_length(columns[at])).as_py() for at in spare):
+        header = header._replace(names=header.names[:named])
+    cells = {name: columns[at] for name, at in positions.items()}
     decimal = "," if header.delimiter == ";" else "."
     return Table(
         path, file, layout, header.names, positions, cells, lambda at: f"line {lines[at]}", decimal
@@ -134,9 +139,7 @@ def _by_csv(
     """Read the rows that start in the text. The last may go on in the stream."""
     own, width = list(_lines(text)), len(header.names)
     more: Iterable[str] = iter(lambda: _line(path, stream), "")
-    reader = csv.reader(
-        chain(own, more), delimiter=header.delimiter, skipinitialspace=True, strict=True
-    )
+    reader = rows_of(chain(own, more), header.delimiter, strict=True)
     rows, starts, done = [], [], 0
     try:
         while done < len(own):
@@ -150,9 +153,10 @@ def _by_csv(
                 starts.append(line + done + 1)
             done = reader.line_num
     except csv.Error as error:
-        raise InputError(
-            f"{path}: line {line + done + 1}: {error}; look for a stray quote or a truncated file"
-        ) from None
+        advice = "look for a stray quote or a truncated file"
+        if '\\"' in own[done]:
+            advice = "a quote within a cell is doubled, as by R's qmethod = 'double', not escaped"
+        raise InputError(f"{path}: line {line + done + 1}: {error}; {advice}") from None
     columns = [pa.chunked_array([[row[at] for row in rows]], pa.string()) for at in wanted]
     return Block(
         list(map(pc.utf8_trim_whitespace, columns)), np.array(starts, np.intp), line + done
@@ -168,6 +172,7 @@ def _ragged(count: int, width: int) -> str:
     cause = (
         f"column {count + 1} is absent, so the row may be truncated"
         if count < width
-        else f"column {width + 1} has no name; look for an unquoted delimiter or for row names"
+        else f"column {width + 1} has no name; look for an unquoted delimiter or for row names, "
+        "which R leaves out with row.names = FALSE"
     )
     return f"has {count} cell{'s' * (count != 1)} where the header has {width}: {cause}"

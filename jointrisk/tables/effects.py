@@ -52,7 +52,8 @@ class EffectTable:
 
 def read_effects(model: Model, source: TableSource, argument: str = "effects") -> EffectTable:
     names = effect_names(model)
-    table = read_table(source, Layout(["id"], ["weight", *names], ["weight"]), argument)
+    layout = Layout(["id"], ["weight", *names], ["weight"], kind="effects")
+    table = read_table(source, layout, argument)
     _check_other_columns(table, names)
     patient, ids = table.ids()
     effects = np.empty((len(patient), len(names)))

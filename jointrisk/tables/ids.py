@@ -1,10 +1,11 @@
 """Patients' ids: any text, though some is a sign of damage."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 from jointrisk.tables.labels import as_seen
-from jointrisk.tables.numerals import as_number
+from jointrisk.tables.numerals import as_number, as_whole_number
 
 SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.IGNORECASE)
 """The label of a row that sums up the others."""
@@ -39,12 +40,26 @@ def doubt_about_ids(ids: Sequence[str]) -> str | None:
     last, joined = ids[-1], "".join(ids)
     if len(ids) > 1 and 1 < last.count(" ") == joined.count(" "):
         return f"{last!r:.60} is read as a patient; if it is a note below the table, remove it"
-    if ".0" in joined:
+    if len(ids) > 1 and "NA" in ids and joined.replace("NA", "", 1).isdecimal():
+        return "'NA' is read as a patient; if R wrote it for a missing id, mend or remove its rows"
+    if ".0" in joined or "e+" in joined:
         distinct = set(ids)
         for id_ in ids:
-            if (twin := id_.removesuffix(".0")) != id_ and twin in distinct:
+            if (twin := as_whole_number(id_)) != id_ and twin in distinct:
                 return f"the ids {twin!r} and {id_!r} are read as two patients"
     return None
+
+
+def respelt(ids: Sequence[str], known: Collection[str]) -> list[str]:
+    """Spell ids as another table does, where one has 100000 and the other 1e+05 or 100000.0.
+
+    An id is left as it is if either table has its number in two spellings.
+    """
+    ours, theirs = Counter(map(as_whole_number, ids)), Counter(map(as_whole_number, known))
+    spelling = {
+        whole: id_ for id_ in known if ours[whole := as_whole_number(id_)] == theirs[whole] == 1
+    }
+    return [spelling.get(as_whole_number(id_), id_) for id_ in ids]
 
 
 def nearest_id(id_: str, known: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from jointrisk.cohort import Indices
 from jointrisk.errors import suggestion
 from jointrisk.tables.cells import FEW_ROWS, IS_MISSING, Cells, is_text, spelt
-from jointrisk.tables.numerals import MISSING, as_number
+from jointrisk.tables.numerals import MISSING, TRUTH, as_number, as_whole_number
 
 _INVISIBLE = str.maketrans("\xa0", " ", "\xad\u200b\u200e\u200f\u2060\ufeff")
 
@@ -38,25 +38,35 @@ def as_seen(text: str) -> str:
 
 
 def level_finder(cells: Cells, levels: Sequence[str]) -> Callable[[str], list[int]]:
-    """Text matches as typed. A frame's numbers and booleans have lost their spelling."""
+    """Text matches as typed or else as meant. A frame's numbers have lost their spelling."""
     if is_text(cells):
         positions = {level: [at] for at, level in enumerate(levels)}
         return lambda label: (
             positions.get(label)
-            or [at for at, level in enumerate(levels) if as_seen(level) == as_seen(label)]
+            or _alike(label, levels, as_seen)
+            or _alike(label, levels, _as_meant)
         )
     if cells.dtype.kind == "b":
-        spellings = {"True": ("true", "1"), "False": ("false", "0")}
-        return lambda label: [
-            at for at, level in enumerate(levels) if level.casefold() in spellings[label]
-        ]
-    numbers = list(map(as_number, levels))
+        return lambda label: _alike(label, levels, _as_meant)
+    numbers = [as_number(_as_meant(level)) for level in levels]
     return lambda label: np.flatnonzero(np.equal(numbers, as_number(label))).tolist()
+
+
+def _alike(label: str, levels: Sequence[str], form: Callable[[str], str]) -> list[int]:
+    return [at for at, level in enumerate(levels) if form(level) == form(label)]
+
+
+def _as_meant(label: str) -> str:
+    """What R writes as TRUE, others write as True, true, 1 or 1.0."""
+    return TRUTH.get(label.casefold()) or as_whole_number(label)
 
 
 def level_fault(label: str, levels: Sequence[str], found: Sequence[int]) -> str:
     if found:
-        return f"{label} may be {levels[found[0]]!r} or {levels[found[1]]!r}; read it as text"
+        first, second = (levels[at] for at in found[:2])
+        return f"{label} may be {first!r} or {second!r}; give it as text, spelt as in the model"
     if label in MISSING:
         return IS_MISSING
-    return f"unknown level {label!r:.60}; {suggestion(label, levels)}"
+    is_code = label.isdecimal() and np.isnan(list(map(as_number, levels))).all()
+    advice = "; save the value labels, not their codes" * bool(is_code)
+    return f"unknown level {label!r:.60}; {suggestion(label, levels)}{advice}"

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from jointrisk.errors import InputError, suggestion
 from jointrisk.tables.absent import advice_on, folded, is_made_of, uncomputed
+from jointrisk.tables.kinds import Kind, swap_advice
 from jointrisk.tables.source import TableFile
 
 MAX_ROWS = 100_000_000
@@ -25,6 +26,7 @@ class Layout:
     """A regular expression: each further column whose whole name fits is read as numbers too."""
     unread: Sequence[str] = ()
     """Columns that are not needed this time, though the user may have named them."""
+    kind: Kind | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -100,7 +102,10 @@ class Layout:
         advice = advice_on(name, header, free, file, is_number=self.is_number(name))
         shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
         owns = " or ".join(map(repr, file.own_names(name)))
-        return f"no column {owns} among {shown or 'none'}; {advice}"
+        lack = f"no column {owns} among {shown or 'none'}"
+        if swap := swap_advice(header, self.kind):
+            return f"{swap} ({lack}; {advice})"
+        return f"{lack}; {advice}"
 
     def _is_more(self, name: str) -> bool:
         return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))

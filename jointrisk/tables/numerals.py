@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from string import ascii_letters
 from typing import Any
 
@@ -14,13 +15,16 @@ from jointrisk.tables.cells import Text, fits, may_hold, pa, pc
 MISSING = ("", "NA", ".")
 _NO_NUMBER = (
     *MISSING,
-    *("N/A", "n/a", "#N/A", "NULL"),
+    *("N/A", "n/a", "#N/A", "#NV", "<NA>", "NULL"),
     *(f".{letter}" for letter in f"_{ascii_letters}"),
 )
 """With the words of spreadsheets and databases, and the special missing values of SAS and Stata."""
 
 FAILED = r"(?i)[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|missing|#.+"
 """What languages and spreadsheets print for a calculation that failed."""
+
+TRUTH = {"true": "1", "false": "0", "wahr": "1", "falsch": "0"}
+"""In lower case. A German spreadsheet saves TRUE as WAHR."""
 
 _ROWS_AT_ONCE = 200_000
 
@@ -31,6 +35,9 @@ _SPACERS = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'’"
 
 DOUBTFUL = rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}"
 """A number whose one mark may be decimal or may separate thousands."""
+_WHOLE_FLOAT = re.compile(
+    rf"(?!{DOUBTFUL}$)-?(0|[1-9]\d{{0,14}})[.,]0+|[1-9]([.,]\d{{1,18}})?e\+(0\d|1[0-4])"
+)
 
 
 def ungrouped(decimal: str) -> str:
@@ -97,7 +104,15 @@ def as_number(text: str) -> float:
         return np.nan
 
 
+def as_whole_number(label: str) -> str:
+    """Return the digits of a whole number that was printed as a float: 7.0 or, by R, 1e+05."""
+    if _WHOLE_FLOAT.fullmatch(label):
+        number = Decimal(label.replace(",", "."))
+        return label if number % 1 else str(int(number))
+    return label
+
+
 def looks_like_a_date(cell: str) -> bool:
     month = r"[-/. ]\d{1,2}|[-/. ]?[A-Za-z]{3}"
-    date = rf"\d{{1,4}}({month})[-/. ]\d{{1,4}}|\d\d[A-Za-z]{{3}}\d\d|\d\d?-[A-Z][a-z]{{2}}$"
-    return bool(re.match(date, cell))
+    date = rf"\d{{1,4}}({month})[-/. ]\d{{1,4}}|\d\d[A-Za-z]{{3}}\d\d"
+    return bool(re.match(rf"{date}|\d\d?(-|\. )[A-Z][a-zä]{{2}}$", cell))

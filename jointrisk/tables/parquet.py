@@ -22,7 +22,7 @@ def read_parquet(path: str, stream: Any, file: TableFile, layout: Layout) -> Tab
         )
     except MemoryError:
         raise
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, OverflowError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path}: cannot be read as Parquet; is it whole? {cause:.200}") from None
 
@@ -31,9 +31,13 @@ def _table(path: str, content: Any, file: TableFile, layout: Layout) -> Table:
     if (count := content.metadata.num_rows) > MAX_ROWS:
         raise InputError(f"{path}: has {count:,} rows, and the limit is {MAX_ROWS:,}")
     names = content.schema_arrow.names
+    counted = _counted_index(content)
+    names += counted
     header = [name.strip() for name in names]
     positions = layout.positions(header, file, path)
     read = content.read([names[at] for at in positions.values()], use_threads=False)
+    for name, numbers in counted.items():
+        read = read.append_column(name, pa.array(numbers, pa.int64()))
 
     def columns() -> dict[str, Any]:
         cells = {}
@@ -55,3 +59,15 @@ def _table(path: str, content: Any, file: TableFile, layout: Layout) -> Table:
     if not len(rows):
         raise InputError(f"{path}: has no rows")
     return Table(path, file, layout, header, positions, cells, lambda row: f"row {rows[row] + 1}")
+
+
+def _counted_index(content: Any) -> dict[str, range]:
+    """pandas saves a named index such as 1, 2, 3 as a note, without a column."""
+    schema = content.schema_arrow
+    try:
+        (index,) = schema.pandas_metadata["index_columns"]
+        name, numbers = index["name"], range(index["start"], index["stop"], index["step"])
+        fits = len(numbers) == content.metadata.num_rows
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return {}
+    return {name: numbers} if fits and isinstance(name, str) and name not in schema.names else {}

@@ -13,6 +13,7 @@ from jointrisk.tables.cells import FEW_ROWS
 from jointrisk.tables.effects import EffectTable
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.reading import read_table
+from jointrisk.tables.rounded_times import require_no_rounding, rows_just_after
 from jointrisk.tables.source import TableSource
 from jointrisk.tables.table import Table
 from jointrisk.tables.visit_times import doubt_the_times, require_no_dates, require_the_fits_time
@@ -40,6 +41,7 @@ def read_patients(
     landmarks, covariates = _baseline(model, table, patient, landmark)
     time = table.times("time", complete=False)
     by_landmark = time <= landmarks[patient]
+    just_after = rows_just_after(time, landmarks[patient])
     require_no_dates(table, time, by_landmark, landmarks)
     untimed = np.isnan(time)
     visits = {}
@@ -47,6 +49,8 @@ def read_patients(
         value = _measurements(table, marker)
         measured = ~np.isnan(value)
         table.refuse(measured & untimed, "time", f"is missing, but {marker.name!r} is measured")
+        for row in just_after[measured[just_after]]:
+            require_no_rounding(table, row, time[row].item(), landmarks[patient[row]].item())
         rows = (measured & by_landmark).nonzero()[0]
         visits[marker.name] = _sorted(Visits(patient[rows], time[rows], value[rows]))
         table.release(marker.name)
@@ -108,6 +112,7 @@ def _layout(model: Model, landmark: float | str, measured: list[str]) -> Layout:
         ["id", *categories],
         [*measured, *numbers, *own_landmark],
         unread=["time", *(marker.name for marker in model.markers)],
+        kind="patients",
     )
 
 

@@ -22,6 +22,7 @@ NOT_READ = {
     **dict.fromkeys([".sas7bdat", ".xpt"], "a SAS data set"),
     **dict.fromkeys([".rds", ".rda", ".rdata"], "an R data file"),
     **dict.fromkeys([".gz", ".bz2", ".xz", ".zip"], "compressed"),
+    **dict.fromkeys([".feather", ".arrow"], "an Arrow file"),
     ".dta": "a Stata data set",
     ".sav": "an SPSS data set",
 }
@@ -44,7 +45,8 @@ def _read_file(path: str, file: TableFile, layout: Layout) -> Table:
     suffix = Path(path).suffix.lower()
     if suffix in (".toml", ".json"):
         raise InputError(
-            f"{path}: is named like a model file, where a table is expected; give CSV or Parquet"
+            f"{path}: is named like a model file, where a table is expected; if the two are "
+            "swapped, put the model first, or else save the table as CSV or Parquet"
         )
     try:
         with open(path, "rb") as stream:
@@ -54,6 +56,8 @@ def _read_file(path: str, file: TableFile, layout: Layout) -> Table:
                 return read_parquet(path, stream, file, layout)
             with io.TextIOWrapper(stream, encoding=file.encoding, newline="") as text:
                 return read_delimited(path, text, file, layout)
+    except IsADirectoryError:
+        raise InputError(f"{path}: is a folder; save the table as one file") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except MemoryError:

@@ -1,18 +1,19 @@
 """The table of results: another implementation's risks, as they were printed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Visits
 from jointrisk.model import Model
 from jointrisk.tables.cells import IS_MISSING
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.printed_digits import rounding_of
 from jointrisk.tables.reading import read_table
+from jointrisk.tables.rounded_times import restored_landmarks
 from jointrisk.tables.source import TableSource
 from jointrisk.tables.table import Table
 from jointrisk.text import guard_formula, unguard_formula
@@ -41,22 +42,33 @@ class Results:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
 
-def read_results(model: Model, sources: Sequence[TableSource], ids: NDArray[np.object_]) -> Results:
-    """Join the tables. Each holds other runs than the rest."""
+def read_results(
+    model: Model,
+    sources: Sequence[TableSource],
+    ids: NDArray[np.object_],
+    visits: Collection[Visits] = (),
+) -> Results:
+    """Join the tables. Each holds other runs than the rest.
+
+    A landmark that is the time of one of the patient's `visits`, but for rounding, is that time.
+    """
     optional = ["run", "se", *["event"] * (len(model.events) == 1)]
-    layout = Layout(["id", "event", "run"], ["landmark", "horizon", "risk", "se"], optional)
+    numbers = ["landmark", "horizon", "risk", "se"]
+    layout = Layout(["id", "event", "run"], numbers, optional, kind="results")
     parts: list[Results] = []
     for number, source in enumerate(sources):
         several = len(sources) > 1
         table = read_table(source, layout, f"results[{number}]" if several else "results")
-        part = _results(model, table, ids)
+        part = _results(model, table, ids, visits)
         first_run = parts[-1].run.max() + 1 if parts else 0
         place = f"{table.source}: " + part.place if several else part.place
         parts.append(replace(part, run=first_run + part.run, place=place))
     return Results(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
+def _results(
+    model: Model, table: Table, known: NDArray[np.object_], visits: Collection[Visits]
+) -> Results:
     codes, ids = table.ids()
     as_typed = set(known)
     # A spreadsheet takes +5 for a number, and saves it as 5.
@@ -66,7 +78,8 @@ def _results(model: Model, table: Table, known: NDArray[np.object_]) -> Results:
     ]
     patient = table.positions_among(codes, plain, known, "the patient table")[codes]
     event = _events(model, table) if "event" in table.columns else np.zeros_like(patient)
-    landmark, horizon = table.times("landmark"), table.times("horizon")
+    landmark = restored_landmarks(table, patient, table.times("landmark"), visits)
+    horizon = table.times("horizon")
     run = table.ids("run")[0] if "run" in table.columns else np.zeros_like(patient)
     risk = table.computed_numbers("risk")
     se = table.computed_numbers("se") if "se" in table.columns else np.full(len(risk), np.nan)

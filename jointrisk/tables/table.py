@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning
 from jointrisk.tables.cells import IS_MISSING, Cells, fits, is_text, pa, pc, spelt
-from jointrisk.tables.ids import doubt_about_ids, fault_in_ids, nearest_id
+from jointrisk.tables.ids import doubt_about_ids, fault_in_ids, nearest_id, respelt
 from jointrisk.tables.labels import as_seen, coded, level_fault, level_finder
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.numerals import (
     FAILED,
     MISSING,
+    TRUTH,
     as_number,
     looks_like_a_date,
     parsed,
@@ -123,6 +124,8 @@ class Table:
         known = {as_seen(id_): position for position, id_ in enumerate(others)}
         ids = list(map(as_seen, ids))
         positions = np.array([known.get(id_, -1) for id_ in ids], dtype=np.intp)
+        if (positions < 0).any():
+            positions = np.array([known.get(id_, -1) for id_ in respelt(ids, known)], dtype=np.intp)
         if (absent := positions < 0).any():
             hint = nearest_id(ids[absent.argmax()], known)
             self.refuse(absent[codes], "id", f"patient {{}} is not in {source}{hint}")
@@ -159,7 +162,7 @@ class Table:
         values, wrong = parsed(text, self.decimal, missing)
         if wrong is not None and logical:
             word = pc.ascii_lower(text)
-            for truth, digit in (("true", "1"), ("false", "0")):
+            for truth, digit in TRUTH.items():
                 text = pc.if_else(pc.equal(word, truth), digit, text)
             values, wrong = parsed(text, self.decimal, missing)
         if wrong is not None:
@@ -169,7 +172,12 @@ class Table:
 
     def _number_fault(self, cell: str, title: str) -> str:
         if looks_like_a_date(cell):
-            return "looks like a date; give a number, such as the time since the patient's time 0"
+            return (
+                "looks like a date; give a number, such as the time since the patient's time 0, or "
+                "restore the number that a spreadsheet took for a date"
+            )
+        if set(cell) in ({"*"}, {"#"}) and len(cell) > 2:
+            return "stands for a number too wide for its format; widen that, and save it again"
         if cell == title:
             return "is not a number; remove the repeated header"
         if np.isinf(as_number(cell)):

@@ -94,7 +94,7 @@ def test_other_spellings_of_a_parameter(read):
             "'/random_covariance/0/1' is the same parameter and differs",
         ),
         ("/markers/0/sigam\n1\n", f"is not a parameter of the model; did you mean '{SIGMA}'?"),
-        ("X.markers.0.sigma\n1\n", f"did you mean '{SIGMA}'?"),
+        ("_markers_0_sigma\n1\n", f"did you mean '{SIGMA}'?"),
         ("/markers/1/sigma\n1\n", f"did you mean '{SIGMA}'?"),
         ("/events/0/associations/0/lag\n1\n", "only parameters can be drawn"),
         (f"{SIGMA},weight\n1,2\n", "column 'weight': draws count equally"),

@@ -1,6 +1,7 @@
 """Tables and commands that are well formed, but not what their author meant."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 from jointrisk import TableFile
 from jointrisk.errors import InputError, InputWarning
-from tests.shell.support import described, risks, visits
+from tests.shell.support import described, points, risks, visits
 
 PREDICT = "predict model.json patients.csv --landmark 3 --horizon 2"
 
@@ -95,7 +96,7 @@ def test_ordinary_times_get_none(times, landmark, recwarn):
         ("derive model.json -o formulas.pdf", "end its name in .tex or .txt"),
         ("predict patients.csv model.json --landmark 3 --horizon 2", "the model comes first"),
         ("predict fit.rds patients.csv --landmark 3 --horizon 2", "`jointrisk import` makes one"),
-        (f"{PREDICT} --draws model.json", "is named like a model file"),
+        (f"{PREDICT} --draws model.json", "if the two are swapped, put the model first"),
         (f"{PREDICT} --column years=t", "expected one of 'id', 'sex', 'time', 'y', 'age'\n"),
     ],
 )
@@ -113,3 +114,39 @@ def test_the_output_has_the_short_option_of_the_other_commands(command):
 
 def test_help_gives_each_default_once(command):
     assert "[default: (" not in " ".join(command("audit --help").out.split())
+
+
+TABLES = {
+    "patients": visits(),
+    "effects": points(),
+    "results": pd.DataFrame({"ID": ["a"], "LANDMARK": 3, "HORIZON": 2, "RISK": 0.5}),
+    "draws": pd.DataFrame({"/markers/0/sigma": [0.3, 0.4]}),
+}
+PLACES = {
+    "patients": "audit model.json {} patients.csv",
+    "effects": f"{PREDICT} --weights-given history --effects {{}}",
+    "results": "audit model.json patients.csv {}",
+    "draws": f"{PREDICT} --draws {{}}",
+}
+
+
+@pytest.mark.parametrize(("given", "expected"), list(permutations(TABLES, 2)))
+@pytest.mark.parametrize("path", ["t.csv", "t.parquet"])
+def test_a_table_in_the_place_of_another_is_named(command, given, expected, path):
+    TABLES[given].to_csv("t.csv", index=False)
+    TABLES[given].to_parquet("t.parquet")
+    status, _, err = command(PLACES[expected].format(path))
+    assert status == 2
+    assert f"table of {given}, but is given as the table of {expected}; the tables seem swap" in err
+
+
+def test_results_that_call_the_horizon_time_are_not_taken_for_patients(command):
+    TABLES["results"].rename(columns={"HORIZON": "time"}).to_csv("t.csv")
+    err = command(PLACES["results"].format("t.csv")).err
+    assert "no column 'horizon'" in err
+    assert "swapped" not in err
+
+
+def test_a_folder_of_parquet_files_is_named(command):
+    visits().to_parquet("parts", partition_cols=["sex"])
+    assert "parts: is a folder" in command(PLACES["patients"].format("parts")).err

@@ -68,12 +68,15 @@ def test_a_table_that_r_wrote_reads_as_the_clean_one():
       write.csv2(table, paste0(kind, 2))
       write.csv2(table, paste0(kind, 3), row.names = FALSE, quote = FALSE, na = "")
       write.table(format(table), paste0(kind, 4), sep = "\\t", col.names = NA)
-      write.table(table, paste0(kind, "_shifted"), sep = ",")
+      write.table(table, paste0(kind, 5))
+      write.table(table, paste0(kind, 6), row.names = FALSE, dec = ",")
+      write.table(table, paste0(kind, 7), sep = "\\t")
+      write.table(table, paste0(kind, "_shifted"), sep = ",", quote = FALSE)
     }"""
     Path("write.R").write_text(script)
     subprocess.run(["Rscript", "write.R", *CLEAN], check=True)
     for kind in CLEAN:
-        for form in "1234":
+        for form in "1234567":
             assert read(kind, kind + form) == read(kind, kind)
         with pytest.raises(InputError, match="for row names"):
             read(kind, f"{kind}_shifted")
