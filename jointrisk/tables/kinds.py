@@ -25,7 +25,7 @@ def swap_advice(header: Sequence[str], expected: Kind | None) -> str | None:
     for kind, patterns in _TELLTALE_COLUMNS.items():
         if all(map(has, patterns)):
             return (
-                f"looks like a table of {kind}, but is given as the table of {expected}; the "
-                "tables seem swapped, so check their order"
+                f"the tables seem swapped, as this looks like a table of {kind} and is given as "
+                f"the table of {expected}: check their order"
             )
     return None

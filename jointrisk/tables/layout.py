@@ -102,10 +102,9 @@ class Layout:
         advice = advice_on(name, header, free, file, is_number=self.is_number(name))
         shown = ", ".join(f"{cell!r:.40}" for cell in header[:12]) + ", ..." * (len(header) > 12)
         owns = " or ".join(map(repr, file.own_names(name)))
-        lack = f"no column {owns} among {shown or 'none'}"
         if swap := swap_advice(header, self.kind):
-            return f"{swap} ({lack}; {advice})"
-        return f"{lack}; {advice}"
+            advice = f"{swap}; or, {advice}"
+        return f"no column {owns} among {shown or 'none'}; {advice}"
 
     def _is_more(self, name: str) -> bool:
         return bool(self.more_numbers and re.fullmatch(self.more_numbers, name))

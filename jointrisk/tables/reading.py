@@ -57,7 +57,7 @@ def _read_file(path: str, file: TableFile, layout: Layout) -> Table:
             with io.TextIOWrapper(stream, encoding=file.encoding, newline="") as text:
                 return read_delimited(path, text, file, layout)
     except IsADirectoryError:
-        raise InputError(f"{path}: is a folder; save the table as one file") from None
+        raise InputError(f"{path}: cannot be read: is a folder; save it as one file") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except MemoryError:

@@ -137,7 +137,8 @@ def test_a_table_in_the_place_of_another_is_named(command, given, expected, path
     TABLES[given].to_parquet("t.parquet")
     status, _, err = command(PLACES[expected].format(path))
     assert status == 2
-    assert f"table of {given}, but is given as the table of {expected}; the tables seem swap" in err
+    assert "the tables seem swapped" in err
+    assert f"like a table of {given} and is given as the table of {expected}" in err
 
 
 def test_results_that_call_the_horizon_time_are_not_taken_for_patients(command):
@@ -149,4 +150,4 @@ def test_results_that_call_the_horizon_time_are_not_taken_for_patients(command):
 
 def test_a_folder_of_parquet_files_is_named(command):
     visits().to_parquet("parts", partition_cols=["sex"])
-    assert "parts: is a folder" in command(PLACES["patients"].format("parts")).err
+    assert "is a folder; save it as one file" in command(PLACES["patients"].format("parts")).err
