@@ -64,8 +64,15 @@ def test_the_reference_recomputes_competing_events_and_other_families(id_):
 
 @pytest.mark.slow
 def test_the_reference_recomputes_every_number():
-    made = making.make(None)
-    assert {v.id: v.truth for v in made.vectors if not v.twin} == {v.id: v.truth for v in ANSWERED}
+    made = {vector.id: vector.truth for vector in making.make(None).vectors if not vector.twin}
+    assert set(made) == {vector.id for vector in ANSWERED}
+    for vector in ANSWERED:
+        (value, error, scale), (again, own_error, own_scale) = vector.truth, made[vector.id]
+        assert (again, own_scale) == (value, scale), vector.id
+        # A bound depends on the grid, so a stored one that is tighter is proved with more digits.
+        if own_error > error:
+            found = answer(question_of(vector), Reference(len(value.as_tuple().digits) + 4))
+            assert abs(found.value - value) + found.error <= error, vector.id
 
 
 def test_the_numeric_engine_passes_every_vector():
