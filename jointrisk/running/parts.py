@@ -22,7 +22,7 @@ Build = Callable[[Model], Engine]
 
 _ROWS_BY_EFFECTS = (8192, 8192, 8192, 2048, 1024, 32, 8)
 """A few seconds' work or less for the numeric engine, by the number of random effects."""
-_MORE_WITH_DRAWS, _DRAWS_TOGETHER = 4, 50
+_MORE_WITH_DRAWS, _DRAWS_TOGETHER = 4, 200
 """The numeric engine prepares a part's draws as one, so such parts are larger, and have many."""
 _POINTS_IN_A_PART = 2**16
 _MOST_CELLS = 2**21

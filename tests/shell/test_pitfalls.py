@@ -59,6 +59,17 @@ def test_a_risk_does_not_depend_on_who_else_is_in_the_batch(size):
         assert table["risk"].tolist() == risks(VALUE_MODEL, batch, jobs=jobs).tolist()
 
 
+@pytest.mark.parametrize("effects", [None, [0.3, -0.1]])
+def test_nor_on_how_many_share_the_landmark(effects):
+    rng = np.random.default_rng(0)
+    landmarks = rng.permutation(np.repeat([1.5, 2, 2.5, 3, 3.5], [1, 200, 3, 40, 250]))
+    cohort = pd.DataFrame({"s": landmarks, "time": 1, "age": 70, "sex": "m"})
+    cohort = cohort.assign(id=cohort.index, y=rng.normal(size=len(cohort)))
+    together = risks(VALUE_MODEL, cohort, landmark="s", effects=effects)
+    for landmark, own in cohort.groupby("s"):
+        same(together[own.index], risks(VALUE_MODEL, own, landmark=landmark, effects=effects))
+
+
 def test_rows_need_not_be_sorted():
     second = {"name": "z", "sigma": 1, "fixed": {}, "random": ["intercept"]}
     model = described(random_covariance=[[1, 0.07, 0.3], [0.07, 0.03, 0], [0.3, 0, 1]])

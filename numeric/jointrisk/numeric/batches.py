@@ -1,6 +1,6 @@
 """Batches of rows that share a time rule, without any row suffering from its company."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices, Mask
-from jointrisk.numeric.hazard import LogHazard
+from jointrisk.numeric.hazard import LogHazard, Subjects
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
 
 _MOST_ROWS, _MOST_CELLS = 1024, 2**19
 """Of a batch. A cell is a term of a hazard on a panel of a row."""
+_ENOUGH_KNOWN, _ENOUGH_UNCERTAIN = 32, 192
+"""Rows of one landmark share their nodes in time, which for so many pays for their own batch."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class Attempt:
 
 
 def in_batches(
-    solve: Callable[[Indices], Attempt], hazards: Sequence[LogHazard], landmark: Floats, *shape: int
+    solve: Callable[[Indices], Attempt],
+    hazards: Sequence[LogHazard],
+    subjects: Subjects,
+    *shape: int,
 ) -> Attempt:
     """Solve all rows, and then on its own each row that a limit on work cut short.
 
@@ -56,13 +61,23 @@ def in_batches(
     """
     cells = sum((shape[0] + len(each.starts)) * len(each.slots) for each in hazards)
     size = min(max(_MOST_CELLS // cells, 1), _MOST_ROWS)
-    result = Attempt.zeros(len(landmark), *shape)
-    # Near landmarks cross the same breaks, so they leave few panels unused.
-    order = np.argsort(landmark, kind="stable")
-    for first in range(0, len(order), size):
-        rows = order[first : first + size]
+    result = Attempt.zeros(len(subjects), *shape)
+    for rows in _batches(subjects, size):
         result.overwrite((rows, slice(None)), together := solve(rows))
         if len(rows) > 1:
             for row in rows[together.cut_short(), None]:
                 result.overwrite((row, slice(None)), solve(row))
     return result
+
+
+def _batches(subjects: Subjects, size: int) -> Iterator[Indices]:
+    """Near landmarks cross the same breaks, so they leave few panels unused."""
+    order = np.argsort(subjects.landmark, kind="stable")
+    counts = np.unique(subjects.landmark, return_counts=True)[1]
+    enough = _ENOUGH_UNCERTAIN if subjects.loading.size else _ENOUGH_KNOWN
+    ends, common = np.cumsum(counts), counts >= enough
+    groups = [
+        order[end - count : end] for end, count in zip(ends[common], counts[common], strict=True)
+    ]
+    for group in (*groups, order[~np.repeat(common, counts)]):
+        yield from (group[first : first + size] for first in range(0, len(group), size))

@@ -25,7 +25,7 @@ def cumulative_hazards(
     def solve(rows: Indices) -> Attempt:
         return _integrated(hazards, subjects[rows], horizons, past)[0]
 
-    return in_batches(solve, hazards, subjects.landmark, 1 + len(horizons))
+    return in_batches(solve, hazards, subjects, 1 + len(horizons))
 
 
 def _integrated(
@@ -63,7 +63,7 @@ def known_risks(hazards: Sequence[LogHazard], subjects: Subjects, horizons: Floa
         error = np.where(each.at_risk, error, 0)
         return Attempt(each.value, error, steep | each.unresolved, np.zeros_like(each.unresolved))
 
-    return in_batches(solve, hazards, subjects.landmark, len(horizons), len(hazards))
+    return in_batches(solve, hazards, subjects, len(horizons), len(hazards))
 
 
 def absolute_error(cumulative: Floats, relative_error: Floats) -> Floats:

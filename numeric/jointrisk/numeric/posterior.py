@@ -93,6 +93,4 @@ def reweighted(
         parts.append(_covariance(known, found.axes, spread, own, moments.error))
         return _joined(parts, (time.unresolved[:, 0], moments.over_budget.astype(float)))
 
-    return in_batches(
-        solve, hazards, subjects.landmark, effects * (1 if mode_only else 2 + effects)
-    )
+    return in_batches(solve, hazards, subjects, effects * (1 if mode_only else 2 + effects))

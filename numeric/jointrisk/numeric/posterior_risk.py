@@ -104,4 +104,4 @@ def posterior_risks(
                     break
         return result
 
-    return in_batches(solve, hazards, subjects.landmark, len(horizons), len(hazards))
+    return in_batches(solve, hazards, subjects, len(horizons), len(hazards))
