@@ -59,7 +59,7 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
             "draws that the results used, or more of them."
         )
     else:
-        in_all = f" (about {draws:,} for each risk)" if draws else ""
+        in_all = f" (worth {draws:,} independent ones for each risk)" if draws else ""
         yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
 
 
