@@ -1,6 +1,7 @@
 """The examples work as the manual says."""
 
 import json
+import shlex
 import shutil
 import subprocess
 from runpy import run_path
@@ -10,7 +11,7 @@ import pytest
 from jointrisk.testing import questions
 from tests.live.support import PATIENT
 from tests.shell.support import ROOT
-from tests.shell.test_manual import blocks
+from tests.shell.test_manual import blocks, run_block
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
@@ -27,13 +28,11 @@ def passed_groups(outcome):
     return {name for name, counts in groups.items() if counts["passed"]}
 
 
-@pytest.mark.parametrize(
-    "implementation",
-    ["--function linear_model.py:answer", pytest.param("-- Rscript live.R", marks=needs_r)],
-)
-def test_live(command, implementation):
-    options = f"--allow-unsupported --search 10 --timeout {PATIENT} --format json"
-    passed = passed_groups(command(f"live {options} {implementation}"))
+@pytest.mark.parametrize("position", [0, pytest.param(1, marks=needs_r)])
+def test_live(command, position):
+    shown = "".join(blocks("live-testing.md", "sh")).splitlines()[position]
+    quick = f"live --search 10 --timeout {PATIENT} --format json"
+    passed = passed_groups(command(shown.replace("jointrisk live", quick)))
     assert passed >= {"hazard", "cumulative_hazard", "risk", "invariance", "search"}
 
 
@@ -44,9 +43,10 @@ def test_the_pytest_example(folder, monkeypatch):
 
 @needs_r
 def test_answers_from_the_flat_files(command):
-    assert command("vectors").status == 0
-    subprocess.run(["Rscript", "answers.R"], check=True)
-    passed = passed_groups(command("score answers.csv --allow-unsupported --format json"))
+    writing, answering, scoring = blocks("vectors.md", "sh")[0].splitlines()
+    assert run_block(command, writing).status == 0
+    subprocess.run(shlex.split(answering, comments=True), check=True)
+    passed = passed_groups(run_block(command, f"{scoring} --format json"))
     assert passed == {"hazard", "cumulative_hazard", "risk"}
 
 
