@@ -39,7 +39,8 @@ def restored_landmarks(
     table: Table, patient: Indices, landmark: Floats, markers: Iterable[Visits]
 ) -> Floats:
     """Return the landmarks of results, moved to any visit that only rounding has put after them."""
-    restored = landmark.copy()
+    # Patients who share a landmark go on sharing it, or the audit would miss their rows there.
+    distinct, which = np.unique(landmark, return_inverse=True)
     for visits in markers:
         # Complex numbers sort by their real part first, as visits do by patient and time.
         after = np.searchsorted(visits.patient + 1j * visits.time, patient + 1j * landmark, "right")
@@ -49,7 +50,8 @@ def restored_landmarks(
             own, visit = landmark[row].item(), visits.time[after[row]].item()
             # The other program may rightly have left out a visit at 0.30000001 for a typed 0.3.
             if _is_long(own) and _are_one_time(visit, own):
-                restored[row] = max(restored[row], visit)
+                distinct[which[row]] = max(distinct[which[row]], visit)
+    restored = distinct[which]
     if len(moved := (restored != landmark).nonzero()[0]):
         warnings.warn(
             f"{table.source}: {table.place(moved[0])}: the landmark {spelt(landmark[moved[0]])} is "

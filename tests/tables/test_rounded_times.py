@@ -79,3 +79,11 @@ def test_a_landmark_of_results_that_was_a_visits_time_is_restored(time, landmark
 )
 def test_any_other_landmark_stays(time, landmark):
     assert landmark_read(time, landmark) == landmark
+
+
+def test_patients_who_shared_a_landmark_share_the_restored_one():
+    everyone = patients(LONG, math.inf)
+    saved = pd.DataFrame({"id": everyone.ids, "landmark": round(LONG, 14), "horizon": 1, "risk": 0})
+    with pytest.warns(InputWarning, match="3 of 3 rows"):
+        found = read_results(MODEL, [saved], everyone.ids, everyone.visits.values())
+    assert found.landmark.tolist() == [LONG] * 3

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from jointrisk import InputError, audit, predict
-from jointrisk.cli.printing import Format, format_of, print_results
+from jointrisk.cli.printing import Format, check_format, format_of, print_results
 from jointrisk.files import opened_output
 from jointrisk.tables import read_results
 from tests.shell.support import MODEL, visits
@@ -96,7 +96,7 @@ def test_parquet_is_not_sent_to_a_terminal(monkeypatch):
     stream = io.StringIO()
     monkeypatch.setattr(stream, "isatty", lambda: True)
     with pytest.raises(InputError, match="name a file with --output"):
-        print_results(visits(), Format.PARQUET, stream)
+        check_format(Format.PARQUET, stream)
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
