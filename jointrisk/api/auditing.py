@@ -72,7 +72,7 @@ def audit(
     checked, name = named_model(model)
     drawn = None if draws is None else read_draws(checked, draws)
     everyone = read_patients(checked, patients, math.inf)
-    table = read_results(checked, sources, everyone.ids)
+    table = read_results(checked, sources, everyone.ids, everyone.visits.values())
     for stratum, rows in strata_of(checked, everyone.take(table.patient)):
         windows = zip(table.landmark[rows].tolist(), table.horizon[rows].tolist(), strict=True)
         require_baseline(checked, 0.0, *max(windows, key=sum), name, stratum)

@@ -21,7 +21,10 @@ _KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,1000}+"|'[^'\n]{0,1000}+')"""
 _DOTTED_KEYS = rf"(?:\.[ \t]*+{_KEY}[ \t]*+)++"
 _INSTEAD = {
     ".rds": "`jointrisk import` makes one from a fit in R",
-    **dict.fromkeys([".csv", ".parquet"], "the model comes first, before the tables"),
+    **dict.fromkeys(
+        [".csv", ".tsv", ".parquet"],
+        "the model and a table seem swapped: the model comes first, before the tables",
+    ),
 }
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
@@ -34,7 +37,8 @@ def load_model(source: ModelSource) -> Model:
     if isinstance(source, Mapping):
         return _checked("model", dict(source))
     if not isinstance(source, str | os.PathLike):
-        raise OptionError("model", f"is a {type(source).__name__}; give a path or a mapping")
+        advice = "give a path or a mapping, before any table"
+        raise OptionError("model", f"is a {type(source).__name__}; {advice}")
     return _checked(os.fspath(source), _parsed(Path(source)))
 
 

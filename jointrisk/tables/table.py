@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.errors import InputError, InputWarning
-from jointrisk.tables.cells import IS_MISSING, Cells, fits, is_text, pa, pc, spelt
+from jointrisk.tables.cells import IS_MISSING, Cells, fits, is_text, pa, pc
 from jointrisk.tables.ids import doubt_about_ids, fault_in_ids, nearest_id, respelt
 from jointrisk.tables.labels import as_seen, coded, level_fault, level_finder
 from jointrisk.tables.layout import Layout
 from jointrisk.tables.numerals import (
     FAILED,
-    MISSING,
     TRUTH,
     as_number,
     looks_like_a_date,
@@ -25,8 +24,6 @@ from jointrisk.tables.numerals import (
     widened,
 )
 from jointrisk.tables.source import TableFile
-
-__all__ = ["MISSING", "Table", "spelt"]
 
 _MANY_ROWS = 500_000
 _INFINITE = "{} is not a finite number"

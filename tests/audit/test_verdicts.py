@@ -185,7 +185,9 @@ def test_the_verdict_follows_from_the_saved_record():
 def test_percentages_and_rounded_landmarks_are_pointed_out():
     assert "percentages" in audited(right().eval("risk = risk * 100")).notes[-1]
     table = jointrisk.predict(WEIBULL, FEW, landmark=2.102669404517454, horizon=1)
-    assert "just before the visit" in audited(table.round({"landmark": 8})).notes[-1]
+    assert "just before the visit" in audited(table.round({"landmark": 6})).notes[-1]
+    with pytest.warns(jointrisk.InputWarning, match="a visit's time but for rounding"):
+        assert audited(table.round({"landmark": 14})).verdict == "pass"
 
 
 def test_patients_may_have_their_own_horizons_to_the_end_of_the_baseline():

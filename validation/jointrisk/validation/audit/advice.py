@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 import numpy as np
 
 from jointrisk.draws import Draws
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.decoys import Decoy

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from math import floor
 
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.validation.audit.records import Audit, Crossing, Row
 from jointrisk.validation.audit.summary import correct_digits
 from jointrisk.validation.audit.wording import has_several_events

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.validation.audit.records import Fault, Row
 
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import expit
 
 from jointrisk.cohort import Floats
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.text import printable
 from jointrisk.validation.explanation.records import Explanation, RiskCurve, Trajectory
 from jointrisk.validation.plotting import (

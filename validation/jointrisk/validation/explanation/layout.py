@@ -5,7 +5,7 @@ from math import floor, isfinite, log10
 
 import numpy as np
 
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.validation.explanation.records import Convergence, Explanation, Risk, Trajectory
 from jointrisk.validation.terminal import columns, sections, wrapped
 

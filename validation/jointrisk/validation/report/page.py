@@ -14,7 +14,7 @@ from markupsafe import Markup
 from sympy import Basic
 
 from jointrisk.model import load_model
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.text import printable
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Audit

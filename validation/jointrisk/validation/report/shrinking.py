@@ -9,7 +9,7 @@ from math import log10, sqrt
 
 import numpy as np
 
-from jointrisk.tables.table import spelt
+from jointrisk.tables.cells import spelt
 from jointrisk.text import guard_formula
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.judging import judge

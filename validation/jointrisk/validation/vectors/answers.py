@@ -9,7 +9,8 @@ from typing import Any
 from jointrisk.errors import InputError, suggestion
 from jointrisk.files import read_text
 from jointrisk.tables import Layout, TableSource, read_table
-from jointrisk.tables.table import MISSING, spelt
+from jointrisk.tables.cells import spelt
+from jointrisk.tables.numerals import MISSING
 from jointrisk.validation.vectors.replies import Reply, as_decimal
 
 AnswersSource = TableSource | Mapping[str, object]
