@@ -15,7 +15,7 @@ from jointrisk.text import guard_formula
 
 NOT_MEASURED = ("", "NA", ".")
 UNNAMED_LEVEL = "(reference)"
-"""As in `r/jm_survival_data.R`."""
+"""As in `r/jm/survival_data.R`."""
 
 
 def patient_table(description: Description, patients: Patients) -> pd.DataFrame:

@@ -1,5 +1,5 @@
 # Translates formulas with base R alone, and prints JSON: Rscript formulas.R SCRIPTS
-scripts <- list.files(commandArgs(TRUE), "[.]R$", full.names = TRUE)
+scripts <- list.files(commandArgs(TRUE), "[.]R$", full.names = TRUE, recursive = TRUE)
 for (file in scripts[basename(scripts) != "main.R"]) source(file)
 library(splines)
 set.seed(1)

@@ -37,7 +37,7 @@ patients_at_risk <- function(fitted, columns, landmark, count) {
   measured <- lapply(fitted$markers, function(marker) {
     marker$fixed$patient[marker$fixed$data[[fitted$time]] <= landmark]
   })
-  at_risk <- which(fitted$follow_up > landmark & rowSums(is.na(columns$subjects)) == 0)
+  at_risk <- which(fitted$follow_up > landmark & has_covariates(columns$subjects))
   chosen <- head(Reduce(intersect, measured, at_risk), count)
   if (!length(chosen)) {
     refuse("has no patient who is measured by the landmark and at risk after it")
@@ -105,5 +105,11 @@ long_data <- function(cohort, marker, id) {
   data[names(visits)] <- visits
   data[[id]] <- visits$.patient
   row.names(data) <- NULL
+  data
+}
+
+# The packages look for the outcome's variables in new data, although they do not use the values.
+with_placeholders <- function(data, names, value) {
+  data[setdiff(names, names(data))] <- value
   data
 }

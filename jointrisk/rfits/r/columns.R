@@ -1,16 +1,7 @@
-# The covariates and bases of the model file, and which of them each variable of a formula needs.
+# The covariates and bases of the model file.
 #
 # A covariate keeps a data column's name only if it holds that column's own values. Anything else
 # is named by its R expression, so that a raw column cannot be taken for a transformed one.
-
-designs_of <- function(fitted) {
-  c(
-    unlist(lapply(fitted$markers, `[`, c("fixed", "random")), recursive = FALSE),
-    fitted$linear,
-    fitted$associations,
-    list(fitted$strata)
-  )
-}
 
 new_columns <- function(fitted) {
   columns <- new.env()
@@ -32,39 +23,6 @@ new_columns <- function(fitted) {
   columns$recoded <- intersect(vapply(arguments, as_text, ""), names(columns$subjects))
   columns$categories <- union(names(Filter(Negate(is.numeric), columns$subjects)), columns$recoded)
   columns
-}
-
-# One row for each patient, with every variable that a formula reads but time and the cause.
-subjects_of <- function(fitted) {
-  subjects <- data.frame(row.names = seq_along(fitted$follow_up))
-  for (design in designs_of(fitted)) {
-    inputs <- unlist(lapply(variables_of(design$terms), inputs_of, design$data))
-    for (name in setdiff(inputs, c(fitted$time, names(fitted$causes)))) {
-      values <- design$data[[name]]
-      if (NCOL(values) > 1) {
-        refuse("has the matrix ", quoted(name), " as a column of its data")
-      }
-      if (is.character(values)) {
-        values <- factor(values)
-      }
-      own <- values[match(seq_len(nrow(subjects)), design$patient)]
-      if (any(values != own[design$patient], na.rm = TRUE)) {
-        refuse(
-          "has the covariate ",
-          quoted(name),
-          ", which changes over time within a patient; ",
-          "a model file cannot express that"
-        )
-      }
-      known <- subjects[[name]] %||% own
-      if (any(as.character(known) != as.character(own), na.rm = TRUE)) {
-        refuse("has other values of ", quoted(name), " in the survival data than in the visits")
-      }
-      known[is.na(known)] <- own[is.na(known)]
-      subjects[[name]] <- known
-    }
-  }
-  subjects
 }
 
 file_name <- function(label) trimws(gsub("[:[:cntrl:]]", "_", gsub("[[:alnum:].]+:::?", "", label)))
@@ -144,76 +102,5 @@ add_transformed <- function(variable, columns) {
       value,
       !is.numeric(whole)
     )
-  })
-}
-
-# Every product of one choice from each list. A choice is a vector of names; none is the intercept.
-products <- function(choices) {
-  Reduce(
-    function(so_far, further) {
-      unlist(lapply(further, function(one) lapply(so_far, c, one)), recursive = FALSE)
-    },
-    choices,
-    list(character())
-  )
-}
-
-# Terms of the model file whose columns span the variable's, whatever its contrasts.
-spanning_terms <- function(variable, columns) {
-  or_one <- function(names) c(list(character()), as.list(names))
-  inputs <- inputs_of(variable, columns$subjects)
-  used <- all.vars(variable$call)
-  if (columns$time %in% used) {
-    if (length(inputs)) {
-      refuse(
-        "has the term ",
-        quoted(variable$label),
-        ", which mixes time and covariates; ",
-        "write it as an interaction, such as ",
-        columns$time,
-        ":",
-        inputs[1]
-      )
-    }
-    if (is.name(variable$call)) {
-      return(list("time"))
-    }
-    basis <- time_basis(variable, columns$time, columns$follow_up)
-    entry <- list(key = basis, description = basis, value = as_function(variable, columns$time))
-    return(or_one(registered(columns, "bases", variable$label, entry)))
-  }
-  if (!length(inputs) && !any(columns$causes %in% used)) {
-    value_of(variable, columns$subjects)
-  }
-  if (all(inputs %in% columns$categories)) {
-    return(products(lapply(inputs, function(input) or_one(add_input(input, columns)))))
-  }
-  if (is.name(variable$call)) {
-    return(list(add_input(inputs, columns)))
-  }
-  if (length(inputs) == 1 && is_arithmetic(variable$call) && !any(columns$causes %in% used)) {
-    ends <- range(columns$subjects[[inputs]], na.rm = TRUE)
-    powers <- as_polynomial(as_function(variable, inputs), ends[1], ends[2], 0, 2)
-    if (!is.null(powers)) {
-      return(lapply(seq_len(nrow(powers)) - 1, rep, x = add_input(inputs, columns)))
-    }
-  }
-  or_one(add_transformed(variable, columns))
-}
-
-# A term's columns as the model file defines them, the first name varying fastest.
-term_matrix <- function(names, columns, patient, times) {
-  Reduce(init = matrix(1, length(patient)), x = names, function(left, name) {
-    covariate <- columns$covariates[[name]]
-    right <- if (name == "time") {
-      cbind(times)
-    } else if (is.null(covariate)) {
-      columns$bases[[name]]$value(times)
-    } else {
-      value <- covariate$value(columns$subjects)[patient]
-      levels <- covariate$description$levels
-      if (is.null(levels)) cbind(value) else outer(as.character(value), levels[-1], "==")
-    }
-    do.call(cbind, lapply(seq_len(ncol(right)), function(k) left * right[, k]))
   })
 }

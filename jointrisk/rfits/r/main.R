@@ -3,7 +3,8 @@
 
 local({
   setting <- function(name) Sys.getenv(paste0("JOINTRISK_", toupper(name)))
-  for (file in setdiff(list.files(setting("scripts"), "[.]R$"), c("main.R", "jointrisk.R"))) {
+  files <- list.files(setting("scripts"), "[.]R$", recursive = TRUE)
+  for (file in setdiff(files, c("main.R", "jointrisk.R"))) {
     sys.source(file.path(setting("scripts"), file), environment(), keep.source = FALSE)
   }
 

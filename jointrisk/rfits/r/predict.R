@@ -37,7 +37,7 @@ restore_contrasts <- function(fitted) {
 # factor() and strata() forget the levels that new patients lack, and the packages then fail. So
 # stand-ins with those levels, and the first patient's visits, come last; their risks are dropped.
 with_every_level <- function(cohort, columns) {
-  known <- columns$subjects[complete.cases(columns$subjects), , drop = FALSE]
+  known <- columns$subjects[has_covariates(columns$subjects), , drop = FALSE]
   for (name in columns$recoded) {
     for (row in which(!duplicated(known[[name]]) & !known[[name]] %in% cohort$subjects[[name]])) {
       cohort$subjects <- rbind(cohort$subjects, known[row, , drop = FALSE])
@@ -96,6 +96,7 @@ is_complete <- function(table, columns) {
 }
 
 prepare <- function(fitted, request) {
+  # The first use of the seed, as in describe(), so that these are the draws that Python has.
   default_draws <- fitted$default_draws()
   columns <- translation_of(fitted)$columns
   cohort <- if (nzchar(request$data)) {
@@ -109,10 +110,7 @@ prepare <- function(fitted, request) {
   }
   cohort <- up_to(cohort, fitted$time, request$landmark)
   answer <- list(patients = table_of(fitted, columns, cohort))
-  if (request$mode == "table") {
-    return(answer)
-  }
-  if (!is_complete(answer$patients, columns)) {
+  if (request$mode == "table" || !is_complete(answer$patients, columns)) {
     return(answer)
   }
   spent <- system.time(

@@ -29,7 +29,7 @@ jm_survival_data <- function(fit, given) {
       is.name(stratifying[[1]]$call) &&
       is.null(data[[stratifying[[1]]$label]])
   ) {
-    stratum <- fit$y$strata %||% factor(0 * fit$x$idT)
+    stratum <- jm_stratum(fit)
     levels(stratum) <- sub(paste0(stratifying[[1]]$label, "="), "", levels(stratum), fixed = TRUE)
     data[[stratifying[[1]]$label]] <- stratum
   }
