@@ -42,3 +42,8 @@ def run_r(*arguments):
 def has_package(package):
     code = "cat(nzchar(system.file(package = commandArgs(TRUE))))"
     return bool(shutil.which("Rscript")) and run_r("-e", code, package) == "TRUE"
+
+
+def require(package):
+    if not has_package(package):
+        pytest.skip(f"needs the R package {package}")
