@@ -56,14 +56,18 @@ def package_predictions(
     samples: int | None = None,
     patients: int | None = None,
     survival_data: FilePath | None = None,
+    id_column: str | None = None,
     seed: int = 1,
 ) -> PackagePredictions:
     """Import a fit, and run its package's own predictions in `runs` independent runs.
 
     `data` are visits in the fit's own variables; without them, the first `patients` (20) of the fit
-    who are at risk at the landmark are taken. The mode "fixed" holds the parameters at the estimate
-    and averages `samples` (200) draws of b in each run. "defaults" draws the parameters too, and
-    summarises as the package does. "plug-in" is JM's `simulate = FALSE`.
+    who are at risk at the landmark are taken, under their own ids. JM keeps none, so it then needs
+    `survival_data`, with the ids in its `id_column` ("id").
+
+    The mode "fixed" holds the parameters at the estimate and averages `samples` (200) draws of b in
+    each run. "defaults" draws the parameters too, and summarises as the package does. "plug-in" is
+    JM's `simulate = FALSE`.
     """
     modes: tuple[Mode, ...] = get_args(Mode)
     mode = one_of("mode", mode, modes)
@@ -77,6 +81,8 @@ def package_predictions(
         raise OptionError("samples", f"applies to the mode 'fixed', not to {mode!r}")
     if patients is not None and data is not None:
         raise OptionError("patients", "chooses among the fit's own, so it does not go with data")
+    if id_column is not None and (data is not None or survival_data is None):
+        raise OptionError("id_column", "is for the survival data, when no other data are given")
     request = {
         "mode": mode,
         "landmark": start,
@@ -84,6 +90,7 @@ def package_predictions(
         "runs": 1 if mode == "plug-in" else runs,
         "samples": count_up_to("samples", 200 if samples is None else samples, MAX_SAMPLES),
         "patients": count_up_to("patients", 20 if patients is None else patients, MAX_PATIENTS),
+        "id_column": id_column or "id",
     }
     saved = SavedFit(fit, survival_data, count_up_to("seed", seed, MAX_SEED))
     description = saved.described(int(mode == "defaults"))

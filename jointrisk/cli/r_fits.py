@@ -106,6 +106,13 @@ def peer(
         int | None, Option(help="Draws of the random effects in a fixed run.  [default: 200]")
     ] = None,
     survival_data: SurvivalData = None,
+    id_column: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="For JM without --data: the ids' column in --survival-data.  [default: id]",
+        ),
+    ] = None,
     seed: Seed = 1,
     tables: TableOptions = AS_SAVED,
 ) -> None:
@@ -124,6 +131,7 @@ def peer(
             samples=samples,
             patients=patients,
             survival_data=survival_data,
+            id_column=id_column,
             seed=seed,
         )
         frames = {"patients": found.patients, "results": found.results, "draws": found.draws}

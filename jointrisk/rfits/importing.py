@@ -97,12 +97,16 @@ class Translation:
 
     def _spelling(self, at: int) -> tuple[Spelling, Gap]:
         feature, answer = self.description.features[at], self.description.answer_with_only(at)
-        nearest = math.inf
+        tried = []
         for spelling in spellings(self.description, feature):
             model = self._model(answer.row, {**self.chosen, at: spelling})
-            if (gap := self.probed.hazard_gap(model, answer, [spelling])).is_allowed:
-                return spelling, gap
-            nearest = min(nearest, gap.held)
+            tried.append((spelling, gap := self.probed.hazard_gap(model, answer, [spelling])))
+            if gap.held <= EXACT:
+                break
+        # With a small alpha, a wrong spelling may also be within a limit for approximations.
+        if allowed := [(spelling, gap) for spelling, gap in tried if gap.is_allowed]:
+            return min(allowed, key=lambda each: each[1].held)
+        nearest = min(gap.held for _, gap in tried)
         raise InputError(
             f"{self.source}: the association {feature.label!r} {why_not(feature)} (the log hazard "
             f"would be off by {nearest:.2g})"

@@ -40,6 +40,9 @@ jm_fits <- function() {
     lme(log(serBilir) ~ ns(year, 2), pbc2, list(id = pdDiag(~ ns(year, 2))))
   }
   alist(
+    # Not fits, but the survival data from which `peer` takes the ids.
+    pbc_jm_patients = pbc[!duplicated(pbc$id), c("id", "years", "death")],
+    jm_pbc2_patients = pbc2.id,
     pbc_jm_weibull = jointModel(
       pbc_line(),
       pbc_cox(),
@@ -381,6 +384,8 @@ rstanarm_fits <- function() {
       basehaz = "piecewise",
       assoc = "muvalue"
     ),
+    stan_lagged_area = quick(logBili ~ year + (1 | id), assoc = "etaauc", lag_assoc = 1),
+    stan_no_intercept = quick(logBili ~ 0 + sex + year + (1 | id)),
     stan_product = quick(
       logBili ~ year + (1 | id),
       assoc = c("etavalue", "etavalue_etavalue(1)")

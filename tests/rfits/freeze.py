@@ -55,7 +55,8 @@ def main(folder):
         request = {"mode": "describe", "draws": 3, "seed": 1}
         save(name, shortened(call_r(folder / f"{name}.rds", request)))
     for name, request in PREDICTED.items():
-        answer = call_r(folder / f"{name}.rds", {**request, "seed": 1})
+        ids = {"survival_data": folder / "pbc_jm_patients.rds", "id_column": "id"}
+        answer = call_r(folder / f"{name}.rds", {**request, **ids, "seed": 1})
         save(f"{name}.predicted", answer | {"cpu_seconds": 0})
 
 

@@ -37,6 +37,8 @@ REFUSED = {
     "~ I(year * age)": "'I(year * age)', which mixes time and covariates",
     "~ year + drifting": "'drifting', which changes over time",
     "~ I(age - mean(age))": "depends on the other patients",
+    "~ log(age - min(age) + 1)": "depends on the other patients",
+    "~ I(age / max(age))": "depends on the other patients",
     "~ arm * twin": "without a patient",
     "~ year + offset(age)": "offset()",
 }
@@ -71,6 +73,21 @@ def test_a_formula_gives_rs_own_trajectory_beyond_the_data(translated, formula):
 @pytest.mark.parametrize("formula", REFUSED)
 def test_a_formula_that_cannot_be_expressed_is_refused_by_name(translated, formula):
     assert REFUSED[formula] in translated[formula]
+
+
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [
+        ("c(1e5, 7, 2.5, 1234567890123456)", "100000|7|2.5|1234567890123456"),
+        ("factor(c('b', '007'), c('unused', '007', 'b'))", "b|007"),
+        ("c('a', 'b', 'a ')", "has the id 'a ', which is missing or is also another patient's"),
+        ("c(1, NA)", "has the id 'NA', which is missing"),
+    ],
+)
+def test_ids_are_spelt_as_the_user_would_type_them(ids, expected):
+    labels = f"tryCatch(id_labels({ids}), refusal = conditionMessage)"
+    code = f"for (file in commandArgs(TRUE)) source(file); cat({labels}, sep = '|')"
+    assert run_r("-e", code, SCRIPTS / "basics.R", SCRIPTS / "cohorts.R").startswith(expected)
 
 
 def test_a_path_is_never_code_and_another_object_is_named(tmp_path):

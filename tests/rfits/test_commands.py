@@ -137,6 +137,7 @@ def test_bad_data_are_named(command, answers, data, table, said):
         (f"{PEER} --horizon 10", "after the fit's last follow-up, 14.3"),
         (f"{PEER} --mode defaults --samples 9", "--samples: applies to the mode 'fixed'"),
         (f"{PEER} --data patients.csv --patients 2", "does not go with data"),
+        (f"{PEER} --id-column patient", "--id-column: is for the survival data"),
         (f"{PEER.replace('pbc_jm_weibull', 'jmbayes2_delta')} --mode plug-in", "is JM's"),
     ],
 )

@@ -55,6 +55,22 @@ def test_features_become_associations(name, expected):
     assert associations(name) == expected
 
 
+def test_a_weak_association_is_not_taken_for_another_that_is_within_the_limit():
+    description = frozen("jm_integral")
+    description["features"][1]["rule"] = "quadrature"
+    description["bases"]["unused"] = {"type": "natural_spline", "knots": [], "boundary": [0, 15]}
+    estimate, without, alone, _ = description["probes"]["answers"]
+    rows = len(description["covariance"])
+    # A knot in the trajectory makes the package's integral an approximation.
+    description["markers"][0]["fixed"]["unused"] = [[0.0]] * rows
+    for answer in (estimate, alone):
+        description["events"][0]["alphas"][1]["intercept"][answer["row"]][0] *= 1e-4
+        plain = np.array(without["log_hazard"])
+        answer["log_hazard"] = (plain + 1e-4 * (answer["log_hazard"] - plain)).tolist()
+    found = imported_from(description | {"draws": []}).model.events[0].associations
+    assert [each.type for each in found] == ["value", "cumulative"]
+
+
 def test_breaks_are_those_of_the_fit_and_not_those_that_jm_stores():
     assert imported("jm_aids_piecewise_lag").model.events[0].baseline.breaks == (
         5.000001,

@@ -10,11 +10,12 @@ import pytest
 
 import jointrisk
 from jointrisk.errors import InputError
-from tests.rfits.support import has_package, run_r
+from tests.rfits.support import require, run_r
 from tests.shell.test_manual import blocks
 
 FITS = Path(__file__).with_name("fits.R")
 NAMES = re.findall(r"^    ((?:jm|jmbayes2|stan)_\w+) = ", FITS.read_text(), re.MULTILINE)
+NAMES.remove("jm_pbc2_patients")
 PACKAGES = {"jm": "JM", "jmbayes2": "JMbayes2", "stan": "rstanarm"}
 REFUSED = {
     "jm_aft": "'weibull-AFT'",
@@ -30,15 +31,11 @@ REFUSED = {
     "jmbayes2_changing_alpha": "changes with time",
     "jmbayes2_probit": "the link 'probit'",
     "jmbayes2_squared": "'poly2(value(log(serBilir)))'",
+    "stan_lagged_area": "'etaauc' with a lag",
+    "stan_no_intercept": "no intercept for 'logBili'",
     "stan_product": "'etavalue_etavalue'",
 }
 QUICK = ("jm_intercept", "jmbayes2_weibull")
-
-
-def require(*packages):
-    for package in packages:
-        if not has_package(package):
-            pytest.skip(f"needs the R package {package}")
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +49,10 @@ def fit(tmp_path_factory):
         return path
 
     return fitted
+
+
+def ids_for(fit, name):
+    return {"survival_data": fit("jm_pbc2_patients")} if name.startswith("jm_") else {}
 
 
 @pytest.fixture
@@ -83,7 +84,7 @@ def test_a_fresh_fit_passes_its_check_or_is_refused_by_name(fit, name):
 @pytest.mark.parametrize("name", ["jm_strata", "stan_value"])
 def test_a_packages_fixed_predictions_agree_within_their_noise(fit, name):
     found = jointrisk.package_predictions(
-        fit(name), landmark=3, horizon=[1, 4], patients=2, runs=6, samples=50
+        fit(name), landmark=3, horizon=[1, 4], patients=2, runs=6, samples=50, **ids_for(fit, name)
     )
     assert found.results["se_of_mean"].between(1e-5, 0.02).all()
     assert jointrisk.audit(found.model, found.patients, found.results).verdict != "fail"
@@ -92,7 +93,9 @@ def test_a_packages_fixed_predictions_agree_within_their_noise(fit, name):
 @pytest.mark.slow
 def test_jms_plug_in_is_the_risk_at_the_mode(fit):
     asked = {"landmark": 3, "horizon": [1, 4]}
-    found = jointrisk.package_predictions(fit("jm_intercept"), **asked, mode="plug-in")
+    found = jointrisk.package_predictions(
+        fit("jm_intercept"), **asked, mode="plug-in", **ids_for(fit, "jm_intercept")
+    )
     at_mode = jointrisk.plug_in_risk(
         found.model, found.patients, **asked, at="mode", given="survival"
     )
@@ -138,12 +141,14 @@ def test_a_session_brings_its_functions_and_data(r_session):
         "marker <- lme(log(serBilir) ~ late(year) + year, pbc2, ~ 1 | id)",
         "event <- coxph(Surv(years, status2) ~ ns(age, 2) + sex, pbc2.id, x = TRUE)",
         "fit <- jointModel(marker, event, 'year', iter.EM = 3)",
+        "new <- transform(subset(pbc2, id == 2), id = 1.1)",
+        "complete.cases <- function(...) stop('a function of the session was called')",
         "jointrisk_peer(fit, \"a 'b' $c\", landmark = 2, horizon = c(1, 2), mode = 'plug-in',",
-        "               data = subset(pbc2, id == 2), survival_data = pbc2.id)",
+        "               data = new, survival_data = pbc2.id)",
     )
     model = jointrisk.load_model("a 'b' $c/model.json")
     assert model.covariates["sex"].levels == ("male", "female")
-    assert len(pd.read_csv("a 'b' $c/results.csv")) == 2
+    assert pd.read_csv("a 'b' $c/results.csv", dtype=str)["id"].tolist() == ["1.1", "1.1"]
 
 
 @pytest.mark.slow

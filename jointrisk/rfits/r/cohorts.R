@@ -1,7 +1,8 @@
 # Patients in the fit's own variables, and the same as a patient table.
 #
 # A cohort is `subjects`, with a row for each patient, and for each marker its `visits`: the time,
-# the variables of the response, and `.patient`, the row in `subjects`.
+# the variables of the response, and `.patient`, the row in `subjects`. Without `ids`, the patients
+# are known by those numbers, which never reach the user.
 
 # For each variable that the user's data must have, its distinct values, or none if it is a number.
 input_values <- function(fitted, columns) {
@@ -25,11 +26,33 @@ fitted_cohort <- function(fitted, columns, patients) {
   visits <- lapply(fitted$markers, function(marker) {
     visits_of(marker, fitted$time, marker$fixed$data, match(marker$fixed$patient, patients))
   })
-  list(
-    subjects = columns$subjects[patients, , drop = FALSE],
-    visits = visits,
-    ids = fitted$ids[patients]
-  )
+  list(subjects = columns$subjects[patients, , drop = FALSE], visits = visits)
+}
+
+# Ids as the user would type them, where as.character() would make 1e+05 of 100000.
+id_labels <- function(ids) {
+  labels <- as.character(ids)
+  if (is.numeric(ids)) {
+    whole <- which(ids == round(ids))
+    labels[whole] <- sprintf("%.0f", as.double(ids[whole]))
+  }
+  # A table's ids are read without their outer spaces.
+  seen <- trimws(labels)
+  if (length(wrong <- which(is.na(seen) | !nzchar(seen) | duplicated(seen)))) {
+    refuse(
+      "has the id ",
+      quoted(labels[wrong[1]]),
+      ", which is missing or is also another patient's; give the patients' visits as --data"
+    )
+  }
+  labels
+}
+
+# The patients whom `peer` takes when it is given none, under their own ids.
+own_cohort <- function(fitted, columns, request) {
+  ids <- id_labels(fitted$ids(request$id_column))
+  patients <- patients_at_risk(fitted, columns, request$landmark, request$patients)
+  c(fitted_cohort(fitted, columns, patients), list(ids = ids[patients]))
 }
 
 # The fit's first patients who are at risk at the landmark and have every marker by then.

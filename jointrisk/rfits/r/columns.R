@@ -73,9 +73,13 @@ add_transformed <- function(variable, columns) {
   subjects <- columns$subjects[inputs_of(variable, columns$subjects)]
   subjects <- subjects[complete.cases(subjects), , drop = FALSE]
   whole <- value_of(variable, subjects)
-  first <- order(subjects[[1]])[seq_len(nrow(subjects) %/% 2)]
-  part <- value_of(variable, subjects[first, , drop = FALSE])
-  if (!isTRUE(all.equal(c(as.matrix(part)), c(as.matrix(whole)[first, ])))) {
+  # The lower half alone would not show a min(), nor the upper half a max().
+  halves <- split(order(subjects[[1]]), seq_len(nrow(subjects)) > nrow(subjects) %/% 2)
+  is_same_in <- function(rows) {
+    part <- value_of(variable, subjects[rows, , drop = FALSE])
+    isTRUE(all.equal(c(as.matrix(part)), c(as.matrix(whole)[rows, ])))
+  }
+  if (!all(vapply(halves, is_same_in, NA))) {
     refuse(
       "has the term ",
       quoted(variable$label),

@@ -37,8 +37,15 @@ jointrisk_run <- function(name, fit, ..., command = getOption("jointrisk.command
     saveRDS(options[["survival_data"]], path("survival_data"))
     options[["survival_data"]] <- path("survival_data")
   }
+  # No more digits than are needed, or the id 1.1 would become 1.1000000000000001.
   in_full <- function(value) {
-    if (is.numeric(value)) ifelse(is.na(value), NA, sprintf("%.17g", as.double(value))) else value
+    if (!is.numeric(value)) {
+      return(value)
+    }
+    value <- as.double(value)
+    is_short <- value != round(value) &
+      value == suppressWarnings(as.double(sprintf("%.15g", value)))
+    ifelse(is.na(value), NA, sprintf(ifelse(is_short %in% TRUE, "%.15g", "%.17g"), value))
   }
   if (is.data.frame(options[["data"]])) {
     write.csv(

@@ -1,7 +1,9 @@
 # What Python runs. The request comes in environment variables, so that nothing of the user's is
 # ever parsed as code or as an option of R. The answer is a JSON file.
 
-local({
+# Names are looked up in R's own packages first, so that a function of the user's session, such as
+# a `sample` or a `t`, cannot take the place of one that these scripts call.
+local(envir = new.env(parent = asNamespace("stats")), {
   setting <- function(name) Sys.getenv(paste0("JOINTRISK_", toupper(name)))
   files <- list.files(setting("scripts"), "[.]R$", recursive = TRUE)
   for (file in setdiff(files, c("main.R", "jointrisk.R"))) {
@@ -69,7 +71,7 @@ local({
       numbers,
       simplify = FALSE
     )
-    prepare(fitted, c(request, mode = setting("mode"), data = setting("data")))
+    prepare(fitted, c(request, as.list(sapply(c("mode", "data", "id_column"), setting))))
   }
 
   text <- tryCatch(

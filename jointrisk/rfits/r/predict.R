@@ -96,17 +96,16 @@ is_complete <- function(table, columns) {
 }
 
 prepare <- function(fitted, request) {
+  if (request$mode != "table" && length(fitted$cannot_predict)) {
+    refuse(fitted$cannot_predict)
+  }
   # The first use of the seed, as in describe(), so that these are the draws that Python has.
   default_draws <- fitted$default_draws()
   columns <- translation_of(fitted)$columns
   cohort <- if (nzchar(request$data)) {
     given_cohort(fitted, columns, request$data)
   } else {
-    fitted_cohort(
-      fitted,
-      columns,
-      patients_at_risk(fitted, columns, request$landmark, request$patients)
-    )
+    own_cohort(fitted, columns, request)
   }
   cohort <- up_to(cohort, fitted$time, request$landmark)
   answer <- list(patients = table_of(fitted, columns, cohort))

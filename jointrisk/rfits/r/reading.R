@@ -4,17 +4,18 @@
 # of parameters and `thetas` a matrix with one in each row. A design is its `terms`, the `matrix`
 # that the fit stored, and the `data` and `patient` of its rows.
 #
-#   time, id, ids, follow_up   the names of two variables; each patient's label and last time
+#   time, id, follow_up        the names of two variables; each patient's last time
+#   ids(column)                each patient's id, which JM takes from a column of its survival data
 #   estimate, draws(count)     theta; thetas from all of its distribution
 #   default_draws()            thetas as the package's own prediction takes them
 #   markers                    response, family, designs `fixed` and `random`, `beta` and `sigma`
 #   covariance                 D, like `beta`, `sigma` and `alpha` as positions in theta
 #   linear                     designs in the log hazard, with `coefficients(thetas)`
 #   associations               designs that multiply a `feature` of a `marker`, with `alpha`
-#   strata, causes             a design with each row's stratum `index`; see competing_causes()
+#   strata, causes             a design with each row's stratum `index`; see strata.R
 #   baselines(thetas)          one for each stratum, with the `logs` that a constant adds to
 #   log_hazards, log_density   (theta, patients, b), computed by the package
-#   predictor(cohort, ...)     see predict.R
+#   predictor(cohort, ...)     see predict.R; `cannot_predict` says why there is none
 
 DEFAULT_DRAWS <- 200
 

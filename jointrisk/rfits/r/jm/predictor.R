@@ -1,9 +1,6 @@
 # JM's survfitJM, with our draws of the parameters in place of its own.
 
 jm_predictor <- function(fit, layout, cohort, landmark, times) {
-  if (fit$CompRisk) {
-    refuse("has competing risks, for which JM makes no predictions")
-  }
   if (length(both <- intersect(all.vars(fit$termsYx[[2]]), names(cohort$subjects)))) {
     refuse("has ", quoted(both), " as the marker and as a covariate, which JM cannot predict with")
   }

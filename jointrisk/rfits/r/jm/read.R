@@ -16,11 +16,12 @@ read_jm <- function(fit, survival_data) {
     id = "id",
     notes = c(
       recovered$notes,
+      jm_doubt_about_order(fit),
       if (isTRUE(fit$convergence != 0)) "JM reports that the fit did not converge",
       layout$notes
     ),
-    ids = rownames(fit$EB$post.b) %||% seq_len(fit$n),
-    follow_up = exp(fit$y$logT)[!duplicated(patient)],
+    ids = function(column) jm_ids(fit, survival_data, column),
+    follow_up = jm_follow_up(fit),
     estimate = layout$estimate,
     draws = layout$draws,
     default_draws = function() layout$draws(DEFAULT_DRAWS),
@@ -43,6 +44,7 @@ read_jm <- function(fit, survival_data) {
     baselines = function(thetas) jm_baselines(fit, layout$at, thetas),
     log_hazards = function(theta, patients, b) jm_log_hazards(fit, layout$at, theta, patients, b),
     log_density = function(theta, patients, b) jm_log_density(fit, layout$at, theta, patients, b),
+    cannot_predict = if (fit$CompRisk) "has competing risks, for which JM makes no predictions",
     predictor = function(cohort, landmark, times) jm_predictor(fit, layout, cohort, landmark, times)
   )
 }
@@ -66,6 +68,8 @@ jm_require_expressible <- function(fit) {
     )
   }
 }
+
+jm_follow_up <- function(fit) exp(fit$y$logT)[!duplicated(fit$x$idT)]
 
 jm_stratum <- function(fit) fit$y$strata %||% factor(0 * fit$x$idT)
 

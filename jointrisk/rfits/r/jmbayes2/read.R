@@ -9,6 +9,7 @@ read_jmbayes2 <- function(fit, ...) {
   if (info$type_censoring == "counting") {
     refuse_start_stop()
   }
+  ids <- jmbayes2_ids(fit)
   posterior <- jmbayes2_posterior(fit)
   draws <- posterior$draws
   at <- posterior$at
@@ -48,7 +49,7 @@ read_jmbayes2 <- function(fit, ...) {
     package = "JMbayes2",
     time = info$var_names$time_var,
     id = info$var_names$idVar,
-    ids = unique(stored$idT),
+    ids = function(...) ids,
     follow_up = pmax(stored$Time_right, stored$Time_left)[!duplicated(patient)],
     estimate = colMeans(draws),
     draws = function(count) draws[spread(nrow(draws), count), , drop = FALSE],
@@ -69,6 +70,25 @@ read_jmbayes2 <- function(fit, ...) {
     log_density = function(theta, patients, b) log_likelihood(theta, patients, b, -Inf),
     predictor = function(...) jmbayes2_predictor(fit, at, causes, ...)
   )
+}
+
+# JMbayes2 gives the n-th patient of the visits and the n-th of the survival data the same random
+# effects, whatever their ids, and does not notice if these differ.
+jmbayes2_ids <- function(fit) {
+  ids <- unique(fit$model_data$dataL[[fit$model_info$var_names$idVar]])
+  paired <- as.character(unique(fit$model_data$idT))
+  # The session's options decided whether 100000 was stored as 1e+05.
+  spelt <- function(each) as.character(if (is.numeric(ids)) as.double(each) else each)
+  if (length(at <- which(spelt(ids) != spelt(paired)))) {
+    refuse(
+      "joins the visits of patient ",
+      quoted(ids[at[1]]),
+      " to the outcome of patient ",
+      quoted(paired[at[1]]),
+      ", as JMbayes2 pairs them by position; sort both data frames by id and fit again"
+    )
+  }
+  ids
 }
 
 # The draws of all chains, and where each block of parameters is in a draw.

@@ -1,4 +1,4 @@
-# stan_jm's covariates, associations and baseline.
+# stan_jm's associations and baseline.
 
 stan_jm_associations <- function(fit, markers, names) {
   unlist(
@@ -23,6 +23,13 @@ stan_jm_associations <- function(fit, markers, names) {
             ", which a model file cannot express"
           )
         )
+        if (feature$form == "cumulative" && settings$which_lag != 0) {
+          refuse_two_models(
+            paste("the association", quoted(name), "with a lag"),
+            "weights the area by the time without the lag in the fit, but with it in predictions",
+            "drop the lag"
+          )
+        }
         by <- if (kind == name) ~1 else as.formula(settings$which_formulas[[name]])
         matrix <- model.matrix(by, visits$data)
         label <- paste0("Assoc|Long", m, "|", kind)

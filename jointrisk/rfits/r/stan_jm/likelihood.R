@@ -3,6 +3,18 @@
 # These come from its R code, as a saved fit cannot run its Stan program. Where the two are known to
 # differ, the reader refuses the fit.
 
+refuse_two_models <- function(what, how, remedy) {
+  refuse(
+    "has ",
+    what,
+    ", for which rstanarm ",
+    how,
+    ", so it is not one model; ",
+    remedy,
+    " and fit again"
+  )
+}
+
 # Makes `compute` a function of (theta, patients, b). Each patient's designs are built once.
 stan_jm_for_patients <- function(fit, visits, events, names) {
   prepared <- vector("list", nrow(events))

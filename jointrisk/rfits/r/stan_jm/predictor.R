@@ -1,9 +1,6 @@
 # rstanarm's posterior_survfit, with our draws of the parameters and at our times.
 
 stan_jm_predictor <- function(fit, everything, names, cohort, landmark, times) {
-  if (fit$basehaz$type_name == "piecewise") {
-    refuse("has a piecewise baseline, for which rstanarm makes no predictions")
-  }
   long <- lapply(seq_along(cohort$visits), long_data, cohort = cohort, id = fit$id_var)
   event <- cohort$subjects
   event[[fit$id_var]] <- seq_len(nrow(event))

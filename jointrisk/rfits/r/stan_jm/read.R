@@ -1,16 +1,7 @@
 # Fits of rstanarm::stan_jm.
 
 read_stan_jm <- function(fit, ...) {
-  if (length(fit$cnms) > 1) {
-    refuse(
-      "has the grouping factors ",
-      quoted(names(fit$cnms)),
-      "; a model file has only the patient"
-    )
-  }
-  if (fit$survmod$tvc || any(fit$survmod$entrytime > 0)) {
-    refuse_start_stop()
-  }
+  stan_jm_require_expressible(fit)
   everything <- as.matrix(fit$stanfit)
   draws <- everything[, !startsWith(colnames(everything), "b["), drop = FALSE]
   names <- colnames(draws)
@@ -40,7 +31,7 @@ read_stan_jm <- function(fit, ...) {
     package = "rstanarm",
     time = fit$time_var,
     id = fit$id_var,
-    ids = ids,
+    ids = function(...) events[[fit$id_var]],
     follow_up = stan_jm_follow_up(fit),
     estimate = unname(colMeans(draws)),
     draws = function(count) some_draws(spread(nrow(draws), count)),
@@ -60,8 +51,24 @@ read_stan_jm <- function(fit, ...) {
     },
     log_hazards = function(...) do.call(rbind, for_patients(stan_jm_log_hazards)(...)),
     log_density = function(...) unlist(for_patients(stan_jm_log_density)(...)),
+    cannot_predict = if (fit$basehaz$type_name == "piecewise") {
+      "has a piecewise baseline, for which rstanarm makes no predictions"
+    },
     predictor = function(...) stan_jm_predictor(fit, everything, names, ...)
   )
+}
+
+stan_jm_require_expressible <- function(fit) {
+  if (length(fit$cnms) > 1) {
+    refuse(
+      "has the grouping factors ",
+      quoted(names(fit$cnms)),
+      "; a model file has only the patient"
+    )
+  }
+  if (fit$survmod$tvc || any(fit$survmod$entrytime > 0)) {
+    refuse_start_stop()
+  }
 }
 
 # In the order of the survival data.
@@ -75,6 +82,13 @@ stan_jm_marker <- function(fit, m, data, patient, at) {
   random <- terms(as.formula(call("~", lme4::findbars(formula)[[1]][[2]])))
   if (isTRUE(as.logical(model$has_offset))) {
     refuse("has an offset, which a model file cannot express")
+  }
+  if (!model$x$has_intercept) {
+    refuse_two_models(
+      paste("no intercept for", quoted(response$label)),
+      "centres its columns in the fit but not in predictions",
+      "add the intercept"
+    )
   }
   list(
     response = response,
