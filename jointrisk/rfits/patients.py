@@ -11,9 +11,9 @@ from jointrisk.cohort import Indices
 from jointrisk.errors import InputError
 from jointrisk.rfits.description import Description, Patients
 from jointrisk.tables import Layout, Table, TableSource, read_table
+from jointrisk.tables.numerals import MISSING
 from jointrisk.text import guard_formula
 
-NOT_MEASURED = ("", "NA", ".")
 UNNAMED_LEVEL = "(reference)"
 """As in `r/jm/survival_data.R`."""
 
@@ -56,14 +56,13 @@ def read_data(description: Description, source: TableSource) -> tuple[Table, pd.
     layout = Layout([description.id, *levelled], [description.time, *numbers])
     table = read_table(source, layout, "data")
     patient = table.ids(description.id)[0]
-    time = table.complete_numbers(description.time)
-    table.refuse(time < 0, description.time, "{} is negative; time starts at 0")
+    time = table.times(description.time)
     first_row = np.unique(patient, return_index=True)[1][patient]
     columns = [patient + 1.0, time]
     for name, levels in description.inputs.items():
         is_covariate = name in description.covariate_inputs
         if levels:
-            absent = [] if is_covariate else [mark for mark in NOT_MEASURED if mark not in levels]
+            absent = [] if is_covariate else [mark for mark in MISSING if mark not in levels]
             codes = _levels(table, name, [*levels, *absent]) + 1.0
             values = np.where(codes > len(levels), np.nan, codes)
         else:
