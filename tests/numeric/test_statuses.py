@@ -200,11 +200,15 @@ def test_rows_go_on_until_every_mode_and_time_rule_agree(monkeypatch):
     assert np.isnan(found.value).ravel().tolist() == [False, True]
 
 
+def at_nodes(masses, singular=((False,),)):
+    return incidence._at_nodes(masses, incidence._contrasts(1), np.array(singular))
+
+
 def test_two_orders_that_differ_either_way_raise_a_doubt():
     for sign in (1, -1):
         masses = np.full((2, 1, 1, 28, 1), 1e-9 / 16)
         masses[..., :12, :] = 1e-9 / 12 * (1 + sign / 100)
-        part, _, doubt = incidence._at_nodes(masses, np.zeros((1, 1), dtype=bool))
+        part, _, doubt = at_nodes(masses)
         np.testing.assert_allclose(doubt, part / 100, rtol=1e-5)
 
 
@@ -225,14 +229,14 @@ def test_events_that_both_orders_miss_are_doubted_by_an_events_larger_share():
     masses = np.tile(np.concatenate([power_rule(n, 1)[1] for n in (12, 16)]), (2, 1))
     masses = 1e6 * np.exp(masses)[:, None, None, :, None]
     masses[:, ..., 12, :] *= np.array([1.5, 0.5])[:, None, None, None]
-    doubt = incidence._at_nodes(masses, np.zeros((1, 1), dtype=bool))[2]
+    doubt = at_nodes(masses)[2]
     np.testing.assert_allclose(doubt.ravel(), [0.75, 0.5], atol=0.01)
 
 
 def test_a_panel_at_a_power_of_t_is_doubted_by_its_whole_hazard():
     masses = np.full((2, 2, 1, 28, 1), 1e-6 / 16)
     masses[..., :12, :] = 1e-6 / 12
-    doubt = incidence._at_nodes(masses, np.array([[False], [True]]))[2]
+    doubt = at_nodes(masses, [[False], [True]])[2]
     np.testing.assert_allclose(doubt[:, 1] - doubt[:, 0], 1e-6 * 2e-6)
 
 

@@ -55,9 +55,12 @@ class Affine:
                 if role.pole is not None and powers:
                     self.pole_distance[piece, term] = rounded(self.exact_starts[piece] - role.pole)
         self._has_poles = bool(np.isfinite(self.pole_distance).any())
-        # Higher powers go through more roundings, and feel that of the offset more.
-        exponents = np.arange(self._coefficients.shape[1], dtype=float)[:, None]
-        self._sizes = np.abs(self._coefficients) * (1 + exponents / 2)
+        self.degree: int = self._coefficients.shape[1] - 1
+        # Higher powers go through more roundings, and feel that of the offset more. Each
+        # covariate brings two roundings, and NOISE allows only for those of the first.
+        exponents = np.arange(self.degree + 1, dtype=float)[:, None]
+        further = np.array([len(role.covariates[1:]) for role in terms])
+        self._sizes = np.abs(self._coefficients) * (1 + exponents / 2 + further / 3)
         self._steepness: Floats = np.roll(np.abs(self._coefficients) * exponents, -1, 1)
         self._with_log_time = [term for term, role in enumerate(terms) if role.log_time]
 

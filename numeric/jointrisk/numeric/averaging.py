@@ -116,6 +116,7 @@ def _average(
         caution[rows] *= np.where(
             shortfall > 1, np.minimum(shortfall**1.25 + (1 + attempt) / 16, 3), 1
         )
+        caution[np.isinf(doubt)] = np.inf
     over_budget = np.zeros(count, dtype=bool)
     over_budget[tried] = error[tried] > target
     return Averaged(values, error, over_budget)

@@ -18,8 +18,9 @@ from jointrisk.numeric.rounding import UNDERFLOW
 
 COUNTS = np.unique(np.round(2 ** np.arange(0, 30.1, 0.25))).astype(np.intp)
 """Few enough sizes that many patients share a grid's shape. The last is never affordable."""
-_HERMITE_COUNTS = COUNTS[COUNTS <= 32]
-_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(_HERMITE_COUNTS[-1] + 1)])
+MOST_HERMITE = 32
+_HERMITE_COUNTS = COUNTS[COUNTS <= MOST_HERMITE]
+_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(MOST_HERMITE + 1)])
 
 _SAFETY = 8.0
 """Two aliases, each in the denominator and, up to 2.3 times as large, in the numerator."""
@@ -97,7 +98,7 @@ def axis_errors(
     beyond_drift = np.maximum(extent - shape.strength, 0)
     tail = np.exp(np.minimum(shape.rarity - extent**2 / 2, -(beyond_drift**2) / 2))
     trapezoid = (np.exp(growth - frequency * depth) + tail[:, None]) * (extent**degree)[:, None]
-    order = np.minimum(counts, _HERMITE_COUNTS[-1])
+    order = np.minimum(counts, MOST_HERMITE)
     gauss = np.exp(_hermite_log_error(shape.nu, shape.slope, order, degree))
     return np.where(hermite, gauss, trapezoid) * np.exp(shape.margin)[:, None]
 

@@ -20,7 +20,7 @@ from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, 
 from jointrisk.numeric.pointwise import hazards_at, values_at
 from jointrisk.numeric.posterior import gaussian, reweighted
 from jointrisk.numeric.posterior_risk import posterior_risks
-from jointrisk.numeric.rounding import NOISE, exponential, judged
+from jointrisk.numeric.rounding import MEAN_NOISE, NOISE, exponential, judged
 from jointrisk.numeric.terms import collected, feature_terms, relative_hazard_terms
 from jointrisk.numeric.variants import Variants
 from jointrisk.numeric.weighted_points import Weights
@@ -209,7 +209,8 @@ class NumericEngine:
     ) -> Subjects:
         """Return a row for each b; `patient` says whose it is."""
         hazard = self._hazards[0]
-        covariates, size = hazard.covariates(cohort)[patient], np.abs(effects) + error / NOISE
+        # Unlike rounding, an error in b is the same at every node of a time rule.
+        covariates, size = hazard.covariates(cohort)[patient], np.abs(effects) + error / MEAN_NOISE
         return Subjects.of(hazard, cohort.landmark[patient], covariates, effects, size)
 
     def _uncertain(self, cohort: Cohort, history: History) -> Subjects:

@@ -12,6 +12,7 @@ from math import prod
 import numpy as np
 
 from jointrisk.cohort import Floats
+from jointrisk.numeric.axis_rules import MOST_HERMITE
 from jointrisk.numeric.gauss import normal_rule
 from jointrisk.numeric.grid_plan import RIGHT_REACH, Plan
 from jointrisk.numeric.potential import Potential
@@ -87,8 +88,13 @@ def _unit_lines(
     return nodes, np.concatenate([log_weight, other_weight]), shares
 
 
-def _stretch(found: Survivors, plan: Plan, steps: Floats) -> tuple[Floats, Floats]:
+def _steps(plan: Plan) -> Floats:
+    return np.where(plan.hermite, 1, 2 * plan.spans / plan.counts)
+
+
+def _stretch(found: Survivors, plan: Plan) -> tuple[Floats, Floats]:
     """Return the matrix from unit nodes to u, and the log of its determinant."""
+    steps = _steps(plan)
     if not found.counts:
         # Narrower rules resolve the hazard better. Their misfit is ((1 - σ²) / (1 + σ²))^n.
         narrower = np.sqrt(np.tanh((_SPARE - np.log(plan.aim))[:, None] / (2 * plan.coarse)))
@@ -103,6 +109,14 @@ def _stretch(found: Survivors, plan: Plan, steps: Floats) -> tuple[Floats, Float
     return stretch, log_volume
 
 
+def compared_reach(found: Survivors, plan: Plan) -> Floats:
+    """Return (row, axis): the coarse rule's furthest u on a compared axis, else infinity."""
+    axes = zip(plan.coarse[0].tolist(), plan.compared[0], strict=True)
+    furthest = [normal_rule(order)[0].max() if compared else np.inf for order, compared in axes]
+    reach: Floats = np.diagonal(_stretch(found, plan)[0], axis1=1, axis2=2) * furthest
+    return reach
+
+
 def _along(plan: Plan, step: Floats) -> tuple[Floats, Floats]:
     """Return nodes and log weights on the first axis, where each row has its own kind of rule."""
     count, hermite = int(plan.counts[0, 0]), plan.hermite[:, 0]
@@ -110,7 +124,10 @@ def _along(plan: Plan, step: Floats) -> tuple[Floats, Floats]:
     nodes = step[:, None] * unit
     log_weights = log_weights - nodes**2 / 2
     if hermite.any():
-        nodes[hermite], log_weights[hermite] = normal_rule(count)
+        # Another row may need thousands of places, and such a rule would take minutes to find.
+        order = min(count, MOST_HERMITE)
+        nodes[hermite], log_weights[hermite] = 0, -np.inf
+        nodes[hermite, :order], log_weights[hermite, :order] = normal_rule(order)
     return nodes, log_weights
 
 
@@ -118,9 +135,8 @@ def blocks(found: Survivors, plan: Plan) -> Iterator[Block]:
     counts, coarse, hermite = (
         tuple(each[0, 1:].tolist()) for each in (plan.counts, plan.coarse, plan.hermite)
     )
-    steps = np.where(plan.hermite, 1, 2 * plan.spans / plan.counts)
-    stretch, log_volume = _stretch(found, plan, steps)
-    along, along_log = _along(plan, steps[:, 0])
+    stretch, log_volume = _stretch(found, plan)
+    along, along_log = _along(plan, _steps(plan)[:, 0])
     along_log += log_volume[:, None] - found.tilt[:, :1] * along
     places, times = along.shape[1], found.edges[-1]
     affine = np.empty((len(found), 2, places))

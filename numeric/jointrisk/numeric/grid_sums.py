@@ -28,7 +28,9 @@ class Sums:
     hazard_shift: Floats
     """How far the past cumulative hazard is, on average, from its value at the centre."""
     doubt: Floats
-    """The error that the comparison with the coarse grid shows, or 0 without one."""
+    """The error that the comparison with the coarse grid shows, or 0 without one.
+
+    Infinite where no comparison is to be believed."""
 
 
 def relative_doubt(by_kind: Floats) -> Floats:

@@ -10,6 +10,7 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.affine import Affine, rounded
 from jointrisk.numeric.baselines import BaselineForm, baseline_form
 from jointrisk.numeric.piecewise import ONE, ZERO, Piecewise, common_starts
+from jointrisk.numeric.rounding import SMALLEST
 from jointrisk.numeric.terms import Role, Terms, collected, relative_hazard_terms
 from jointrisk.numeric.variants import Variants
 
@@ -19,7 +20,9 @@ class LogHazard(Affine):
 
     def __init__(self, baseline: BaselineForm, terms: Terms) -> None:
         super().__init__(terms)
-        self.exact_shape, self.stretch = baseline.shape, baseline.stretch
+        self.stretch = baseline.stretch
+        self.rule_shape = baseline.shape * baseline.stretch
+        """That of the `power_rule` on a panel from time 0."""
         self.shape = rounded(baseline.shape)
         self.power = rounded(baseline.shape - 1)
         self.active = np.array([any(piece) for piece in baseline.active.on(self.exact_starts)])
@@ -47,8 +50,9 @@ class LogHazard(Affine):
     def log_time_size(self, piece: Indices, times: Floats) -> Floats:
         """Return what its rounding error is proportional to, that of the times included."""
         size, logs = np.zeros(times.shape), np.abs(self._logs(piece, times))
+        of_log = logs + 1 + SMALLEST / np.where(times > 0, times, 1)
         for lower, coefficients in enumerate(np.abs(self._log_powers.T)):
-            size += (lower + 1) * coefficients[piece][..., None] * logs**lower * (logs + 1)
+            size += (lower + 1) * coefficients[piece][..., None] * logs**lower * of_log
         return size
 
     def _logs(self, piece: Indices, times: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """Competing events: the integral of each one's hazard times survival from all, over time.
 
 On a panel, the hazard up to each Gauss node comes from the interpolant through those nodes. Two
-orders are compared at every value of b, and a panel is split while they differ on average.
+orders are compared at every value of b, and a panel is split while they differ on average. As a
+parameter moves, their difference passes through 0, so they are compared on two moments as well.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from fractions import Fraction
+from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
@@ -22,6 +24,8 @@ from jointrisk.numeric.rounding import NOISE
 from jointrisk.numeric.time_rule import most_panels
 
 ORDERS = _LOW, _HIGH = 12, 16
+_MOMENT_SHARE = 1 / 16
+"""A moment's difference is an error of the low order, which is far more than the high one's."""
 _BLOCK, _LEAST_STEP = 2**16, 128
 """Masses at a time, to stay in the cache, and nodes at a time."""
 
@@ -64,21 +68,30 @@ def _running_shares() -> Floats:
     return shares
 
 
-def _at_nodes(masses: Floats, singular: Mask) -> Floats:
+@lru_cache(maxsize=256)
+def _contrasts(shape: Fraction) -> Floats:
+    """Return what gives the high order's sum, and its difference from the low one's in moments."""
+    x = 2 * np.concatenate([power_rule(order, shape)[0] for order in ORDERS]) - 1
+    sign = np.repeat([-1.0, 1.0], ORDERS)
+    return np.array([sign > 0, sign, *(_MOMENT_SHARE * sign * [x, 2 * x**2 - 1])])
+
+
+def _at_nodes(masses: Floats, contrasts: Floats, singular: Mask) -> Floats:
     """From masses as (event, row, panel, time, node), return each panel's part, depth and doubt."""
-    low, high = np.s_[..., :_LOW, :], np.s_[..., _LOW:, :]
+    high = np.s_[..., _LOW:, :]
     total, own = masses.sum(axis=0), masses[high].sum(axis=-2)
     whole, first_share = own.sum(axis=0), masses[..., _LOW, :] / total[..., _LOW, :]
     # Where a panel is too coarse for its b, the interpolant may stray far below 0.
     log_alive = np.minimum(_running_shares() @ total, 0, out=total)
     failing = np.multiply(masses, np.exp(log_alive), out=masses)
-    rough, part = failing[low].sum(axis=-2), failing[high].sum(axis=-2)
+    sums = contrasts @ failing
+    part, differences = sums[..., 0, :], np.abs(sums[..., 1:, :]).max(axis=-2)
     before = np.zeros_like(whole)
     np.cumsum(whole[:, :-1], axis=1, out=before[:, 1:])
     depth = part * before - np.einsum("erptn,rptn->erpn", failing[high], log_alive[high])
     # Both orders miss events that come before their first nodes, but the sum is known.
     missing = np.abs(part.sum(axis=0) + np.expm1(-whole))
-    doubt = np.abs(part - rough) + missing * np.fmax(np.fmax(first_share, own / whole), 0)
+    doubt = differences + missing * np.fmax(np.fmax(first_share, own / whole), 0)
     if singular.any():
         # At a power of t each event has nodes of its own, so only the panel's total is known.
         doubt += np.where(singular[..., None], own * np.minimum(whole, 1), 0)
@@ -86,19 +99,28 @@ def _at_nodes(masses: Floats, singular: Mask) -> Floats:
     return parts
 
 
+def log_masses(
+    hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, orders: tuple[int, ...]
+) -> Floats:
+    """Return (event, row, panel, time, 1 + axis): the log masses at u = 0, and their slopes."""
+    level_and_loading = np.concatenate([rows.level[..., None], rows.loading], axis=2)
+    exponents = []
+    for own in map(panels.of, hazards):
+        functions, log_weight = own.nodes(orders)
+        exponent = np.where(own.used[..., None, None], functions, 0) @ level_and_loading[:, None]
+        exponent[..., 0] += np.where(own.used[..., None], log_weight, -np.inf)
+        exponents.append(exponent)
+    return np.stack(exponents)
+
+
 def _sums(
     hazards: Sequence[LogHazard], panels: Panels, rows: Subjects, nodes: Nodes
 ) -> tuple[Floats, Floats]:
     """Return the weighted sums of `_at_nodes` as (3, event, row, panel, kind), and the weights'."""
-    level_and_loading = np.concatenate([rows.level[..., None], rows.loading], axis=2)
-    exponents = []
-    for own in map(panels.of, hazards):
-        functions, log_weight = own.nodes(ORDERS)
-        exponent = np.where(own.used[..., None, None], functions, 0) @ level_and_loading[:, None]
-        exponent[..., 0] += np.where(own.used[..., None], log_weight, -np.inf)
-        exponents.append(exponent)
-    table = np.stack(exponents)
+    table = log_masses(hazards, panels, rows, ORDERS)
     singular = np.broadcast_to(panels.from_singularity, (len(rows), len(panels)))
+    at_zero = np.array([_contrasts(hazard.rule_shape) for hazard in hazards])[:, None, None]
+    contrasts = np.where(singular[..., None, None], at_zero, _contrasts(ONE))
     step = max(_LEAST_STEP, _BLOCK // table[:, 0, ..., 0].size)
     totals = None
     for some, u, weights in nodes():
@@ -113,9 +135,8 @@ def _sums(
             exponent = own_table[..., 1:] @ u[here, None, :, part]
             exponent += own_table[..., :1]
             masses = np.exp(np.minimum(exponent, LARGEST_EXPONENT, out=exponent), out=exponent)
-            totals[:, :, some][:, :, here] += (
-                _at_nodes(masses, singular[some][here]) @ weights[here, part]
-            )
+            parts = _at_nodes(masses, contrasts[:, some][:, here], singular[some][here])
+            totals[:, :, some][:, :, here] += parts @ weights[here, part]
     assert totals is not None
     return totals, weight
 

@@ -6,17 +6,20 @@ from functools import partial
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.numeric.grid_blocks import blocks
+from jointrisk.numeric.grid_blocks import blocks, compared_reach
 from jointrisk.numeric.grid_plan import Plan
 from jointrisk.numeric.grid_sums import Sums, kinds_of, relative_doubt
 from jointrisk.numeric.hazard import LogHazard, Subjects
 from jointrisk.numeric.incidence import ORDERS, incidences
+from jointrisk.numeric.late_parts import late_parts
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import EPS
 from jointrisk.numeric.survivors import Survivors, about_mode
 
 _THINNING = 5
 _USUAL_SPLITS = 4
+_MOST_IN_SIGHT = 10.0
+"""Up to this H(s, s + horizon) at the centre, any grid has nodes where the late events are."""
 
 
 def _nodes(found: Survivors, plan: Plan, stride: int) -> Iterator[tuple[slice, Floats, Floats]]:
@@ -71,4 +74,13 @@ class IncidenceSums:
         shift = np.maximum(shifts.max(axis=(1, 2)), np.abs(totals[:, -1] / totals[:, 0]))
         by_kind = np.stack([sums.value, *sums.others[:-1]], axis=-1)
         by_kind = np.hstack([totals[:, None, :-1], by_kind.reshape(len(rows), -1, kinds_of(plan))])
-        return Sums(sums.value / mass, totals[:, 0], shift + sums.deepest, relative_doubt(by_kind))
+        deepest, doubt = sums.deepest, relative_doubt(by_kind)
+        if len(deep := np.flatnonzero(found.whole_ahead[:, -1] > _MOST_IN_SIGHT)):
+            own = panels.for_rows(deep), self._centred[rows[deep]], sums.value[deep]
+            late = late_parts(self._hazards, *own, self._target / 4)
+            deepest[deep] = np.maximum(deepest[deep], late.depth)
+            # Two rules agree on what lies beyond or between their nodes, which are π / √n apart.
+            blind = late.reach > compared_reach(found, plan)[deep]
+            blind |= plan.compared[deep] & (late.curvature > plan.coarse[deep])
+            doubt[deep] += np.where(blind.any(axis=1), np.inf, late.left_out)
+        return Sums(sums.value / mass, totals[:, 0], shift + deepest, doubt)

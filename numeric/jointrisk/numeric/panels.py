@@ -13,7 +13,7 @@ from jointrisk.numeric.affine import WHOLE, decimals
 from jointrisk.numeric.gauss import power_rule
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.piecewise import ONE
-from jointrisk.numeric.rounding import MEAN_NOISE
+from jointrisk.numeric.rounding import MEAN_NOISE, SMALLEST
 
 _GRADING = 7
 """A panel is at most this many times as wide as its distance from a singularity."""
@@ -129,10 +129,22 @@ class Panels:
             times = start + self.offset[..., None] + width * nodes
             log_weights += hazard.log_time_part(self.piece, times)
             if (hazard.power or hazard.stretch > 1) and (from_zero := self.from_singularity).any():
-                nodes, own_weights = _joined_rules(orders, hazard.exact_shape * hazard.stretch)
+                nodes, own_weights = _joined_rules(orders, hazard.rule_shape)
                 offset[from_zero] = width[from_zero] * nodes**hazard.stretch
                 own_weights = own_weights + np.log(hazard.stretch)
                 log_weights[from_zero] = own_weights + hazard.shape * np.log(width[from_zero])
+        return hazard.functions(self.piece, offset), log_weights
+
+    def samples(self, places: Floats) -> tuple[Floats, Floats]:
+        """Return the same at these shares of every panel's width, each with all its weight."""
+        hazard, width = self.hazard, self.width[..., None]
+        offset = self.offset[..., None] + width * places
+        times = hazard.float_starts[self.piece][..., None] + offset
+        log_weights = np.where(
+            self.from_singularity[..., None],
+            hazard.shape * np.log(width) - np.log(hazard.shape),
+            np.log(width) + hazard.log_time_part(self.piece, times),
+        )
         return hazard.functions(self.piece, offset), log_weights
 
     def noise(self, level_size: Floats) -> Floats:
@@ -140,7 +152,7 @@ class Panels:
         ends = np.stack([self.offset, self.offset + self.width], axis=-1)
         width = np.where(self.width > 0, self.width, 1)
         last_time = self.hazard.float_starts[self.piece] + self.offset + width
-        weight_size = np.abs(np.log(width))
+        weight_size = np.abs(np.log(width)) + SMALLEST / width
         if self.hazard.logarithmic:
             weight_size += self.hazard.log_time_size(self.piece, last_time[..., None])[..., 0]
         size = (self.hazard.sizes(self.piece, ends).max(axis=2) @ level_size[..., None])[..., 0]

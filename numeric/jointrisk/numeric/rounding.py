@@ -14,6 +14,9 @@ NOISE = 4 * EPS
 MEAN_NOISE = 2 * EPS
 """The same for an average over nodes, where only some of the roundings line up."""
 
+SMALLEST = float(np.finfo(np.float64).smallest_normal)
+"""A float below this is rounded as coarsely as one of this size."""
+
 UNDERFLOW = 1e-300
 """The absolute error of a sum of exponentials whose terms may have underflowed."""
 

@@ -94,7 +94,7 @@ class Survivors:
         """
         strength = self.spread.copy()
         if self.competing:
-            strength[:, 1:] *= 2 + self._ahead.sum(axis=2)
+            strength[:, 1:] *= 2 + self.whole_ahead
         return strength
 
     @cached_property
@@ -105,7 +105,7 @@ class Survivors:
     def central_risk(self) -> Floats:
         """Return the risk at the centre as (row, horizon, event), or less where events compete."""
         ahead = self._ahead
-        risk: Floats = -np.expm1(-ahead) * np.exp(ahead - ahead.sum(axis=2, keepdims=True))
+        risk: Floats = -np.expm1(-ahead) * np.exp(ahead - self.whole_ahead[..., None])
         return risk
 
     def least(self, risks: Floats) -> Floats:
@@ -117,6 +117,12 @@ class Survivors:
     def furthest_drift(self) -> Floats:
         """How far from the centre the u lie that make up each row's smallest risk."""
         return drift(self.strength[:, -1], self.least(self.central_risk()))
+
+    @cached_property
+    def whole_ahead(self) -> Floats:
+        """H(s, s + horizon) of all events at the centre, or less if huge: (row, horizon)."""
+        whole: Floats = self._ahead.sum(axis=2)
+        return whole
 
     @cached_property
     def _ahead(self) -> Floats:

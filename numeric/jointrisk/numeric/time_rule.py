@@ -8,8 +8,8 @@ import numpy as np
 from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.panels import Panels
-from jointrisk.numeric.rounding import EPS
-from jointrisk.numeric.trials import orders_for, trial
+from jointrisk.numeric.rounding import EPS, UNDERFLOW
+from jointrisk.numeric.trials import highest_log_integral, orders_for, trial
 
 _SHARED_SPLITS, _OWN_SPLITS = 32, 400
 """Extra panels for a batch, which all its rows pay for, and for a row on its own."""
@@ -97,14 +97,28 @@ def adapt(
     rounding scale, (row, term), and `target` is (row, window). Between the probes the log hazard
     may differ from theirs by up to `sway`, (row, 1, 1).
     """
-    # A stretch that is nothing beside a later peak still thins out those at risk of other events.
-    ceiling = 0 if len(hazards) > 1 else np.inf
+    competing = len(hazards) > 1
     rules, errors = [], []
     for hazard in hazards:
-        panels, orders, error = _refined(panels.of(hazard), probes, size, target, sway, ceiling)
+        panels, orders, error = _refined(panels.of(hazard), probes, size, target, sway, competing)
         rules.append(TimeRule.on(panels, orders))
         errors.append(error)
     return Adapted(panels, TimeRule.total(rules), *np.max(errors, axis=0))
+
+
+def _yardstick(panels: Panels, integral: Floats, competing: bool) -> Floats:
+    """Return the log integral that each panel's is weighed against, as (row, probe, panel)."""
+    integral, firsts = np.where(panels.used[:, None], integral, -np.inf), panels.window_starts()
+    peak = np.maximum.reduceat(integral, firsts, axis=-1)
+    peak[..., 1:] = np.maximum.accumulate(peak[..., 1:], axis=-1)
+    yardstick: Floats = peak[..., panels.window]
+    if competing:
+        # A later peak does not count, since another event may leave nobody to meet it. And
+        # however large an earlier one is, a panel thins out those at risk of other events.
+        ahead = panels.window > 0
+        so_far = np.maximum.accumulate(integral[..., ahead], axis=-1)
+        yardstick[..., ahead] = np.clip(so_far, np.log(UNDERFLOW), 0)
+    return yardstick
 
 
 def _refined(
@@ -113,20 +127,20 @@ def _refined(
     size: Floats,
     target: Floats,
     sway: Floats | float,
-    ceiling: float,
+    competing: bool,
 ) -> tuple[Panels, Indices, Floats]:
-    """Return one event's panels, their orders, and the three errors of `Adapted`.
-
-    After the landmark, a panel is weighed against a log integral of at most `ceiling`.
-    """
+    """Return one event's panels, their orders, and the three errors of `Adapted`."""
     most, polished = most_panels(panels, len(probes)), False
-    orders = orders_for(target)
+    orders = orders_for(panels.hazard, target)
     while True:
         misfit, integral, generous = trial(panels, probes, orders)
-        used, firsts = panels.used, panels.window_starts()
-        peak = np.maximum.reduceat(np.where(used[:, None], integral, -np.inf), firsts, axis=-1)
-        peak[..., 1:] = np.minimum(np.maximum.accumulate(peak[..., 1:], axis=-1), ceiling)
-        log_share = (generous + 2 * sway - peak[..., panels.window]).max(axis=1)
+        used, yardstick = panels.used, _yardstick(panels, integral, competing) - 2 * sway
+        log_share = (generous - yardstick).max(axis=1)
+        # A panel is not ignored on the word of nodes that do not resolve it.
+        if (slight := used & (log_share < -_NEGLIGIBLE)).any():
+            some = np.logical_or.reduce(slight)
+            highest = highest_log_integral(panels[some], probes) - yardstick[..., some]
+            log_share[slight] = highest.max(axis=1)[slight[:, some]]
         matters = used & ~(log_share < -_NEGLIGIBLE)
         misfit = np.where(matters[..., None], misfit, 0)
         noise = np.where(matters, panels.noise(size), 0)
@@ -149,6 +163,7 @@ def _refined(
     # Two rules that differ in the first digits say nothing of how wrong both are.
     error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
     unresolved = np.where(misfit <= allowed, 0, error)
-    noise *= np.exp(np.fmin(log_share + 3, 0))
-    errors = np.maximum.reduceat([error, noise, unresolved], firsts, axis=2)
+    # The largest of the panels' errors stands for their sum, and small ones may line up.
+    noise *= np.exp(np.fmin(log_share + max(3, np.log(2 * len(panels))), 0))
+    errors = np.maximum.reduceat([error, noise, unresolved], panels.window_starts(), axis=2)
     return panels, np.array(orders)[choice], errors

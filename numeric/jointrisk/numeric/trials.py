@@ -5,17 +5,25 @@ from functools import cache
 import numpy as np
 
 from jointrisk.cohort import Floats
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.panels import Panels
 
 _ALL_ORDERS = (2, 4, 6, 8, 10, 13, 16, 20, 24)
 _LOW_ORDERS = (2, 3, 4, 6, 8, 11)
 _LOOSE = 1e-7
+_MOST_LOW_DEGREE = 100
+"""A higher power of a rule's variable can lie nearly all beyond the low orders' last nodes."""
 _BLOCK = 2**16
 
+_PLACES = (1 - np.cos(np.linspace(0, np.pi, 97))) / 2
+"""Between these, a polynomial of degree 25 or less overshoots by under a twentieth of its range."""
 
-def orders_for(target: Floats) -> tuple[int, ...]:
+
+def orders_for(hazard: LogHazard, target: Floats) -> tuple[int, ...]:
     """Return the orders worth trying. The last two only measure the others."""
-    return _LOW_ORDERS if np.fmin.reduce(target, axis=None) >= _LOOSE else _ALL_ORDERS
+    loose = np.fmin.reduce(target, axis=None) >= _LOOSE
+    low = loose and hazard.degree * hazard.stretch <= _MOST_LOW_DEGREE
+    return _LOW_ORDERS if low else _ALL_ORDERS
 
 
 @cache
@@ -40,7 +48,7 @@ def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floa
     """Integrate every panel at every probe, as (row, probe, term), with all the orders.
 
     Return each usable order's relative error as (row, panel, order), and as (row, probe, panel)
-    the log of the integral and a generous value for it that holds where the nodes miss a peak.
+    the log of the integral and a generous value for it, which allows for a peak between nodes.
     """
     rows, probe_count, _ = probes.shape
     misfit = np.empty((len(panels), len(orders) - 1, rows))
@@ -62,3 +70,19 @@ def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floa
     for order in reversed(range(len(orders) - 2)):
         np.maximum(misfit[:, order], misfit[:, order + 1], out=misfit[:, order])
     return misfit[:, :-1].transpose(2, 0, 1), integral.T, generous.T
+
+
+def highest_log_integral(panels: Panels, probes: Floats) -> Floats:
+    """Return (row, probe, panel): more than the log of the integral, wherever its mass lies.
+
+    The Gauss nodes can miss a steep rise at a panel's end, most of all those for a power of t,
+    which crowd to one side.
+    """
+    highest = np.empty((len(panels), probes.shape[1], len(probes)))
+    step = max(1, _BLOCK // (len(panels) * len(_PLACES) * probes.shape[1]))
+    for first in range(0, len(probes), step):
+        some = slice(first, first + step)
+        exponent = _exponents(*panels.for_rows(some).samples(_PLACES), probes[some])
+        top = exponent.max(axis=1)
+        highest[..., some] = top + (top - exponent.min(axis=1)) / 10
+    return highest.T
