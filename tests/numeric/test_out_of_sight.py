@@ -7,9 +7,11 @@ import pytest
 from jointrisk.engine import OK
 from jointrisk.model import load_model
 from jointrisk.numeric import NumericEngine, grid_blocks
-from jointrisk.numeric.hazard import Subjects, log_hazards
+from jointrisk.numeric.hazard import log_hazards
+from jointrisk.numeric.history import Measurements
 from jointrisk.numeric.late_parts import late_parts
 from jointrisk.numeric.panels import Panels
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.variants import Variants
 from tests.numeric.helpers import assert_right, exactly
 from tests.reference.helpers import cohort_of, constant, link, points_of
@@ -161,9 +163,10 @@ def test_late_events_come_from_a_far_tail_of_b(events, rtol):
 @pytest.mark.parametrize("slope", [0, 0.3, 1])
 def test_what_is_left_out_of_a_late_risk_is_overstated_but_not_by_much(slope):
     events = [(40, (slope, 0)), (0, (0, 0.5))]
-    hazards = log_hazards(Variants([model_of(*(event(steps(r, 1), slopes=s) for r, s in events))]))
-    ones, zeros = np.ones((1, len(hazards[0].slots))), np.zeros((1, 2))
-    rows = Subjects.of(hazards[0], zeros[:, 0], ones, zeros, zeros, np.eye(2)[None], zeros)
+    model = model_of(*(event(steps(rate, 1), slopes=slopes) for rate, slopes in events))
+    variants, cohort = Variants([model]), at_zero(model)
+    hazards = log_hazards(variants)
+    rows = Subjects.uncertain(hazards[0], cohort, Measurements(variants).history(cohort))
     panels = Panels.covering(hazards[0], rows.landmark, np.array([2.0]), past=False)[1:]
     late = late_parts(hazards, panels, rows, np.array([[[np.inf, 1]]]), 1)
     assert 1 <= late.left_out.item() / two_steps(events) < 10

@@ -9,11 +9,11 @@ and Gauss-Hermite's through n! / d^(2n). These are estimates, since ν is taken 
 from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma
-from typing import Self
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices, Mask
+from jointrisk.numeric.arrays import Arrays
 from jointrisk.numeric.rounding import UNDERFLOW
 
 COUNTS = np.unique(np.round(2 ** np.arange(0, 30.1, 0.25))).astype(np.intp)
@@ -28,7 +28,7 @@ _WIDEST_ANGLE = 0.98 * np.pi / 2
 
 
 @dataclass(frozen=True)
-class Shape:
+class Shape(Arrays):
     """What the error of a grid depends on, guessed before the sums and measured by them."""
 
     slope: Floats
@@ -46,9 +46,6 @@ class Shape:
     least_risk: Floats
     mass: Floats
     """The integral of the weights, over that of the normal density with the same peak."""
-
-    def __getitem__(self, rows: Indices) -> Self:
-        return type(self)(*(getattr(self, name)[rows] for name in self.__match_args__))
 
     @cached_property
     def rarity(self) -> Floats:

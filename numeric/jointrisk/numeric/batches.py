@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jointrisk.cohort import Floats, Indices, Mask
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.arrays import Arrays
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.rounding import LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP
+from jointrisk.numeric.subjects import Subjects
 
 _MOST_ROWS, _MOST_CELLS = 1024, 2**19
 """Of a batch. A cell is a term of a hazard on a panel of a row."""
@@ -18,7 +19,7 @@ _ENOUGH_KNOWN, _ENOUGH_UNCERTAIN = 32, 192
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Attempt(Arrays):
     """Arrays of (row, quantity, ...). The masks say which limit on work cut a value short."""
 
     value: Floats
@@ -32,21 +33,18 @@ class Attempt:
             np.zeros(shape), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, bool)
         )
 
+    @staticmethod
+    def without_grid(value: Floats, error: Floats, out_of_panels: Mask) -> "Attempt":
+        return Attempt(value, error, out_of_panels, np.zeros_like(out_of_panels))
+
     def cut_short(self) -> Mask:
         """Return, for each row, whether any of its values was."""
         cut = (self.out_of_panels | self.out_of_nodes).reshape(len(self.value), -1)
         return np.asarray(cut.any(axis=1))
 
-    def map(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Attempt":
-        return Attempt(*map(change, vars(self).values()))
-
     def cause(self) -> NDArray[np.object_]:
         causes = np.array([LOST_TO_ROUNDING, TOO_MANY_NODES, TOO_STEEP], dtype=object)
         return causes[np.where(self.out_of_panels, 2, self.out_of_nodes)]
-
-    def overwrite(self, place: tuple[Indices | slice, slice], other: "Attempt") -> None:
-        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
-            mine[place] = theirs
 
 
 def in_batches(

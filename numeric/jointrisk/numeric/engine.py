@@ -8,19 +8,20 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from jointrisk.cohort import Cohort, Floats, Given, Indices, Points
+from jointrisk.cohort import Cohort, Floats, Given, Points
 from jointrisk.engine import Centre, Computed, Hazards, Posterior, Trajectories
 from jointrisk.model import Event, Model
 from jointrisk.numeric.affine import Affine
 from jointrisk.numeric.batches import Attempt
 from jointrisk.numeric.by_draw import by_draw
-from jointrisk.numeric.hazard import LogHazard, Subjects, log_hazards
-from jointrisk.numeric.history import History, Measurements
+from jointrisk.numeric.hazard import LogHazard, log_hazards
+from jointrisk.numeric.history import Measurements
 from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, known_risks
 from jointrisk.numeric.pointwise import hazards_at, values_at
 from jointrisk.numeric.posterior import gaussian, reweighted
 from jointrisk.numeric.posterior_risk import posterior_risks
-from jointrisk.numeric.rounding import MEAN_NOISE, NOISE, exponential, judged
+from jointrisk.numeric.rounding import NOISE, exponential, judged
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.terms import collected, feature_terms, relative_hazard_terms
 from jointrisk.numeric.variants import Variants
 from jointrisk.numeric.weighted_points import Weights
@@ -44,6 +45,10 @@ def _quiet(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
             return method(*arguments, **options)
 
     return quietly
+
+
+def _from_zero(cohort: Cohort) -> Cohort:
+    return replace(cohort, landmark=np.zeros(len(cohort)))
 
 
 class NumericEngine:
@@ -83,12 +88,12 @@ class NumericEngine:
         bare = Variants([self.model.model_copy(update={"events": events})])
         ones = np.ones((len(cohort), 1))
         baselines = [hazards_at(each, ones, times) for each in log_hazards(bare)]
-        subjects = self._known(replace(cohort, landmark=np.zeros(len(cohort))), effects)
+        subjects = Subjects.known(self._hazards[0], _from_zero(cohort), effects)
         hazards = [hazards_at(each, subjects.level, times) for each in self._hazards]
 
         ends, position = np.unique(times, return_inverse=True)
         found = [cumulative_hazards([each], subjects, ends, past=False) for each in self._hazards]
-        arrays = zip(*(vars(each).values() for each in found), strict=True)
+        arrays = zip(*(each.arrays() for each in found), strict=True)
         joined = Attempt(*(np.stack(parts, axis=1)[..., 1 + position] for parts in arrays))
         cumulative, error = joined.value, absolute_error(joined.value, joined.error)
         survival = exponential(-cumulative.sum(1, keepdims=True), error.sum(1, keepdims=True))
@@ -142,23 +147,21 @@ class NumericEngine:
 
     @_quiet
     def risk(self, cohort: Cohort, horizons: Floats, points: Points | None) -> Computed:
-        def solve(part: Cohort, its_points: Points | None, ends: Floats) -> Attempt:
-            if its_points is not None:
-                return self._risk_over_points(part, its_points, ends)
-            history = self._measurements.history(part)
-            subjects = self._uncertain(part, history)
-            return posterior_risks(self._hazards, subjects, history, ends, self.rtol)
+        if points is None:
+            return self._risk_over_posterior(self._hazards, self._measurements, cohort, horizons)
 
-        return self._risk_table(cohort, horizons, points, solve)
+        def solve(start: int, stop: int, ends: Floats) -> Attempt:
+            return self._risk_over_points(cohort.part(start, stop), points.part(start, stop), ends)
+
+        return self._risk_table(len(cohort), horizons, solve)
 
     @_quiet
     def risk_by_draw(self, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
         def solve(variants: Variants, patients: Cohort) -> Computed:
-            together = NumericEngine(variants.first, self.rtol)
-            together._variants = variants
             # Preparing them finds the parameters that vary, which the rows have to hold.
-            _ = together._hazards, together._measurements
-            return together.risk(variants.rows(patients), horizons, None)
+            hazards, measurements = log_hazards(variants), Measurements(variants)
+            rows = variants.rows(patients)
+            return self._risk_over_posterior(hazards, measurements, rows, horizons)
 
         return by_draw(solve, draws, cohort, len(horizons))
 
@@ -166,87 +169,76 @@ class NumericEngine:
     def plug_in_risk(
         self, cohort: Cohort, horizons: Floats, points: Points | None, at: Centre, given: Given
     ) -> Computed:
-        def solve(part: Cohort, its_points: Points | None, ends: Floats) -> Attempt:
-            if its_points is None:
+        def solve(start: int, stop: int, ends: Floats) -> Attempt:
+            part = cohort.part(start, stop)
+            if points is None:
                 found = self._posterior(part, given, mode_only=at == "mode")
                 q = self.model.effect_count
                 columns = slice(q) if at == "mode" else slice(q, 2 * q)
                 effects, error = found.value[:, columns], found.error[:, columns]
             else:
-                weights, _ = self._weighed(part, its_points, given != its_points.given)
-                effects, error = weights.average(its_points.effects, 0 * its_points.effects)
-            return known_risks(self._hazards, self._known(part, effects, error), ends)
+                own = points.part(start, stop)
+                weights, _ = self._weighed(part, own, given != own.given)
+                effects, error = weights.average(own.effects, 0 * own.effects)
+            subjects = Subjects.known(self._hazards[0], part, effects, error)
+            return known_risks(self._hazards, subjects, ends)
 
-        return self._risk_table(cohort, horizons, points, solve)
+        return self._risk_table(len(cohort), horizons, solve)
 
     def _by_event(self, values_and_errors: list[tuple[Floats, Floats]]) -> Computed:
         value, error = np.stack(values_and_errors, axis=2)
         return judged(value, error, self.rtol)
 
     def _risk_table(
-        self,
-        cohort: Cohort,
-        horizons: Floats,
-        points: Points | None,
-        solve: Callable[[Cohort, Points | None, Floats], Attempt],
+        self, patients: int, horizons: Floats, solve: Callable[[int, int, Floats], Attempt]
     ) -> Computed:
-        """Solve for the distinct positive horizons, a part of the cohort at a time."""
+        """Solve for the distinct positive horizons, and the patients from a start to a stop."""
         ends, position = np.unique(np.append(horizons, 0), return_inverse=True)
-        table = Attempt.zeros(len(cohort), len(ends), len(self._hazards))
-        for start in range(0, len(cohort) if len(ends) > 1 else 0, _PATIENTS_AT_A_TIME):
+        table = Attempt.zeros(patients, len(ends), len(self.model.events))
+        for start in range(0, patients if len(ends) > 1 else 0, _PATIENTS_AT_A_TIME):
             stop = start + _PATIENTS_AT_A_TIME
-            found = solve(cohort.part(start, stop), points and points.part(start, stop), ends[1:])
-            table.overwrite((slice(start, stop), slice(1, None)), found)
+            table.overwrite((slice(start, stop), slice(1, None)), solve(start, stop, ends[1:]))
         asked = table.map(lambda array: array[:, position[:-1]].swapaxes(1, 2))
         return judged(asked.value, asked.error, self.rtol, cause=asked.cause())
-
-    def _known(
-        self,
-        cohort: Cohort,
-        effects: Floats,
-        error: Floats | float = 0.0,
-        patient: Indices | slice = slice(None),
-    ) -> Subjects:
-        """Return a row for each b; `patient` says whose it is."""
-        hazard = self._hazards[0]
-        # Unlike rounding, an error in b is the same at every node of a time rule.
-        covariates, size = hazard.covariates(cohort)[patient], np.abs(effects) + error / MEAN_NOISE
-        return Subjects.of(hazard, cohort.landmark[patient], covariates, effects, size)
-
-    def _uncertain(self, cohort: Cohort, history: History) -> Subjects:
-        return Subjects.of(
-            self._hazards[0],
-            cohort.landmark,
-            self._hazards[0].covariates(cohort),
-            history.mean,
-            history.mean_size,
-            history.factor,
-            history.factor_size,
-        )
 
     def _posterior(self, cohort: Cohort, given: Given, *, mode_only: bool) -> Attempt:
         history = self._measurements.history(cohort)
         if given == "history":
             if not history.counts:
                 return gaussian(history)
-            cohort = replace(cohort, landmark=np.zeros(len(cohort)))
-        subjects = self._uncertain(cohort, history)
+            cohort = _from_zero(cohort)
+        subjects = Subjects.uncertain(self._hazards[0], cohort, history)
         return reweighted(self._hazards, subjects, history, self.rtol, mode_only=mode_only)
 
     def _weighed(self, cohort: Cohort, points: Points, update: bool) -> tuple[Weights, Attempt]:
         """Return the points' weights, updated for survival or not, and H(0, s) if they are."""
         past = Attempt.zeros(len(points.patient), 1)
         if update:
-            subjects = self._known(cohort, points.effects, patient=points.patient)
+            subjects = Subjects.known(
+                self._hazards[0], cohort, points.effects, patient=points.patient
+            )
             past = cumulative_hazards(self._hazards, subjects, np.empty(0), past=True)
         return Weights.of(points, past.value[:, 0], past.error[:, 0]), past
 
+    def _risk_over_posterior(
+        self, hazards: list[LogHazard], measurements: Measurements, cohort: Cohort, horizons: Floats
+    ) -> Computed:
+        """The hazards and measurements are the model's own, or those of some of its draws."""
+
+        def solve(start: int, stop: int, ends: Floats) -> Attempt:
+            part = cohort.part(start, stop)
+            history = measurements.history(part)
+            subjects = Subjects.uncertain(hazards[0], part, history)
+            return posterior_risks(hazards, subjects, history, ends, self.rtol)
+
+        return self._risk_table(len(cohort), horizons, solve)
+
     def _risk_over_points(self, cohort: Cohort, points: Points, horizons: Floats) -> Attempt:
         weights, past = self._weighed(cohort, points, points.given == "history")
-        subjects = self._known(cohort, points.effects, patient=points.patient)
+        subjects = Subjects.known(self._hazards[0], cohort, points.effects, patient=points.patient)
         found = known_risks(self._hazards, subjects, horizons)
         flat = (array.reshape(len(array), -1) for array in (found.value, found.error))
         value, error = (a.reshape(len(cohort), len(horizons), -1) for a in weights.average(*flat))
         steep = np.zeros(value.shape, dtype=bool)
         np.logical_or.at(steep, points.patient, found.out_of_panels | past.out_of_panels[..., None])
-        return Attempt(value, error, steep, np.zeros_like(steep))
+        return Attempt.without_grid(value, error, steep)

@@ -48,6 +48,13 @@ def power_rule(order: int, shape: Fraction) -> tuple[Floats, Floats]:
         return _rule(means, squares)
 
 
+@lru_cache(maxsize=256)
+def power_rules(orders: tuple[int, ...], shape: Fraction) -> tuple[Floats, Floats]:
+    """Return those of several orders, side by side."""
+    nodes, log_weights = zip(*(power_rule(order, shape) for order in orders), strict=True)
+    return np.concatenate(nodes), np.concatenate(log_weights)
+
+
 @cache
 def normal_rule(order: int) -> tuple[Floats, Floats]:
     """Return nodes and log weights for the standard normal density."""

@@ -8,11 +8,12 @@ two small Gauss-Hermite rules instead, and the difference between the two is the
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices, Mask
+from jointrisk.numeric.arrays import Arrays
 from jointrisk.numeric.axis_rules import Shape, axis_errors, sufficient_rules
 
 _COARSE = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40])
@@ -51,7 +52,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(Arrays):
     """A rule for each row and axis. A row that no affordable grid serves has counts of 0."""
 
     counts: Indices
@@ -67,16 +68,9 @@ class Plan:
     aim: Floats
     """(row,): the target, or a looser one that is affordable."""
 
-    def __getitem__(self, rows: Indices) -> Self:
-        return type(self)(*(array[rows] for array in vars(self).values()))
-
     @property
     def compared(self) -> Mask:
         return self.coarse < self.counts
-
-    def overwrite(self, rows: Indices, other: Self) -> None:
-        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
-            mine[rows] = theirs
 
 
 def vouched_error(shape: Shape, plan: Plan, degree: int) -> Floats:

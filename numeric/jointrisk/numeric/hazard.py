@@ -1,8 +1,6 @@
-"""The events' log hazards, and the rows of patients or points that they are applied to."""
+"""The events' log hazards."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -78,50 +76,3 @@ def log_hazards(variants: Variants) -> list[LogHazard]:
     for hazard in hazards:
         hazard.singularity_distance = nearest
     return hazards
-
-
-@dataclass(frozen=True)
-class Subjects:
-    """Rows whose log hazard is Σ over terms of function(t) × (level + loading·z)."""
-
-    landmark: Floats
-    level: Floats
-    """(row, term)"""
-    level_size: Floats
-    """The error of `level` is NOISE times this."""
-    loading: Floats
-    """(row, term, direction); no directions where b is known."""
-    loading_size: Floats
-    """(row, term): the same for the length of `loading`."""
-
-    def __len__(self) -> int:
-        return len(self.landmark)
-
-    def __getitem__(self, rows: Indices) -> Self:
-        return type(self)(*(array[rows] for array in vars(self).values()))
-
-    def level_at(self, z: Floats) -> Floats:
-        level: Floats = self.level + (self.loading @ z[..., None])[..., 0]
-        return level
-
-    @classmethod
-    def of(
-        cls,
-        hazard: Affine,
-        landmark: Floats,
-        covariates: Floats,
-        effects: Floats,
-        effect_size: Floats,
-        factor: Floats | None = None,
-        factor_size: Floats | None = None,
-    ) -> Self:
-        """Describe rows with b = effects + factor z."""
-        factor = np.zeros((*effects.shape, 0)) if factor is None else factor
-        factor_size = np.zeros_like(effects) if factor_size is None else factor_size
-        return cls(
-            landmark,
-            covariates * hazard.by_term(effects, 1),
-            np.abs(covariates) * hazard.by_term(effect_size, 1),
-            covariates[..., None] * hazard.by_term(factor, 0),
-            np.abs(covariates) * hazard.by_term(factor_size, 0),
-        )

@@ -15,13 +15,14 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from jointrisk.cohort import Floats, Mask
-from jointrisk.numeric.gauss import power_rule
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.gauss import power_rule, power_rules
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.piecewise import ONE
 from jointrisk.numeric.potential import LARGEST_EXPONENT
 from jointrisk.numeric.rounding import NOISE
-from jointrisk.numeric.time_rule import most_panels
+from jointrisk.numeric.subjects import Subjects
+from jointrisk.numeric.time_rule import MOST_MISFIT, most_panels
 
 ORDERS = _LOW, _HIGH = 12, 16
 _MOMENT_SHARE = 1 / 16
@@ -71,7 +72,7 @@ def _running_shares() -> Floats:
 @lru_cache(maxsize=256)
 def _contrasts(shape: Fraction) -> Floats:
     """Return what gives the high order's sum, and its difference from the low one's in moments."""
-    x = 2 * np.concatenate([power_rule(order, shape)[0] for order in ORDERS]) - 1
+    x = 2 * power_rules(ORDERS, shape)[0] - 1
     sign = np.repeat([-1.0, 1.0], ORDERS)
     return np.array([sign > 0, sign, *(_MOMENT_SHARE * sign * [x, 2 * x**2 - 1])])
 
@@ -162,8 +163,7 @@ def incidences(
         if not chosen.any() or len(panels) + chosen.sum() > most:
             break
         panels = panels.split(chosen)
-    # Two rules that differ in the first digits say nothing of how wrong both are.
-    doubt = np.where(failing & (doubt > 1e-2 * part), np.inf, doubt)
+    doubt = np.where(failing & (doubt > MOST_MISFIT * part), np.inf, doubt)
     share = part / by_horizon(part)[..., panels.window - 1]
     scaled = depth / part * (1 - np.log(share) / np.log(target))
     deepest = np.where(share > target, scaled, 0).max(axis=(0, 2))

@@ -9,11 +9,12 @@ from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.grid_blocks import blocks, compared_reach
 from jointrisk.numeric.grid_plan import Plan
 from jointrisk.numeric.grid_sums import Sums, kinds_of, relative_doubt
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.incidence import ORDERS, incidences
 from jointrisk.numeric.late_parts import late_parts
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import EPS
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.survivors import Survivors, about_mode
 
 _THINNING = 5

@@ -6,10 +6,11 @@ import numpy as np
 
 from jointrisk.cohort import Floats, Indices
 from jointrisk.numeric.batches import Attempt, in_batches
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.incidence import incidences
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.rounding import EPS, NOISE, UNDERFLOW
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.time_rule import adapt
 
 
@@ -43,7 +44,7 @@ def _integrated(
     error[:, 1:] = np.maximum.accumulate(error[:, 1:], axis=1)
     unresolved = time.unresolved > 0
     unresolved[:, 1:] = np.logical_or.accumulate(unresolved[:, 1:], axis=1)
-    return Attempt(value, error, unresolved, np.zeros_like(unresolved)), time.panels
+    return Attempt.without_grid(value, error, unresolved), time.panels
 
 
 def known_risks(hazards: Sequence[LogHazard], subjects: Subjects, horizons: Floats) -> Attempt:
@@ -55,13 +56,13 @@ def known_risks(hazards: Sequence[LogHazard], subjects: Subjects, horizons: Floa
         ahead = found.map(lambda array: array[:, 1:, None])
         cumulative, relative, steep = ahead.value, ahead.error, ahead.out_of_panels
         if len(hazards) == 1:
-            return Attempt(*_risk_from(cumulative, relative), steep, np.zeros_like(steep))
+            return Attempt.without_grid(*_risk_from(cumulative, relative), steep)
         itself = [(slice(None), np.empty((len(rows), 0, 1)), np.ones((len(rows), 1, 1)))]
         each = incidences(hazards, panels, batch, lambda: itself, NOISE)
         error = each.error + each.depth * np.expm1(relative) + UNDERFLOW
         error = np.where(relative < 1, error, np.inf)
         error = np.where(each.at_risk, error, 0)
-        return Attempt(each.value, error, steep | each.unresolved, np.zeros_like(each.unresolved))
+        return Attempt.without_grid(each.value, error, steep | each.unresolved)
 
     return in_batches(solve, hazards, subjects, len(horizons), len(hazards))
 

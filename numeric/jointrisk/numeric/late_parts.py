@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jointrisk.cohort import Floats
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.incidence import ORDERS, log_masses
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.potential import LARGEST_EXPONENT
 from jointrisk.numeric.rounding import UNDERFLOW
+from jointrisk.numeric.subjects import Subjects
 
 _FLATTEST = 1e-30
 

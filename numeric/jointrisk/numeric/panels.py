@@ -2,27 +2,19 @@
 
 from dataclasses import dataclass, replace
 from decimal import localcontext
-from fractions import Fraction
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.affine import WHOLE, decimals
-from jointrisk.numeric.gauss import power_rule
+from jointrisk.numeric.gauss import power_rules
 from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.piecewise import ONE
 from jointrisk.numeric.rounding import MEAN_NOISE, SMALLEST
 
 _GRADING = 7
 """A panel is at most this many times as wide as its distance from a singularity."""
-
-
-@lru_cache(maxsize=256)
-def _joined_rules(orders: tuple[int, ...], shape: Fraction) -> tuple[Floats, Floats]:
-    nodes, log_weights = zip(*(power_rule(order, shape) for order in orders), strict=True)
-    return np.concatenate(nodes), np.concatenate(log_weights)
 
 
 @dataclass(frozen=True)
@@ -122,14 +114,14 @@ class Panels:
         hazard = self.hazard
         width = np.where(self.width > 0, self.width, 1)[..., None]
         start = hazard.float_starts[self.piece][..., None]
-        nodes, log_weights = _joined_rules(orders, ONE)
+        nodes, log_weights = power_rules(orders, ONE)
         offset = self.offset[..., None] + self.width[..., None] * nodes
         log_weights = log_weights + np.log(width)
         if hazard.logarithmic:
             times = start + self.offset[..., None] + width * nodes
             log_weights += hazard.log_time_part(self.piece, times)
             if (hazard.power or hazard.stretch > 1) and (from_zero := self.from_singularity).any():
-                nodes, own_weights = _joined_rules(orders, hazard.rule_shape)
+                nodes, own_weights = power_rules(orders, hazard.rule_shape)
                 offset[from_zero] = width[from_zero] * nodes**hazard.stretch
                 own_weights = own_weights + np.log(hazard.stretch)
                 log_weights[from_zero] = own_weights + hazard.shape * np.log(width[from_zero])

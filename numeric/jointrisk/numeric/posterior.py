@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jointrisk.cohort import Floats, Indices
+from jointrisk.cohort import Floats, Indices, Mask
 from jointrisk.numeric.averaging import average_moments
 from jointrisk.numeric.batches import Attempt, in_batches
 from jointrisk.numeric.counts import total_curvature
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.history import History
 from jointrisk.numeric.posterior_risk import weight_errors
 from jointrisk.numeric.potential import ridge
 from jointrisk.numeric.rounding import NOISE
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.survivors import survivors
 
 _NO_HORIZONS = np.empty(0)
@@ -47,10 +48,10 @@ def _covariance(
     return symmetric.reshape(len(value), -1), (half + half.swapaxes(1, 2)).reshape(len(value), -1)
 
 
-def _joined(parts: list[tuple[Floats, Floats]], flags: tuple[Floats, Floats]) -> Attempt:
+def _joined(parts: list[tuple[Floats, Floats]], *cut_short: Mask) -> Attempt:
+    """The masks are those of `Attempt`, for each row."""
     value, error = (np.column_stack(arrays) for arrays in zip(*parts, strict=True))
-    out_of_panels, out_of_nodes = (np.broadcast_to(f[:, None] > 0, value.shape) for f in flags)
-    return Attempt(value, error, out_of_panels, out_of_nodes)
+    return Attempt(value, error, *(np.broadcast_to(m[:, None], value.shape) for m in cut_short))
 
 
 def gaussian(history: History) -> Attempt:
@@ -59,7 +60,8 @@ def gaussian(history: History) -> Attempt:
     centre = _location(history, np.zeros((patients, rank)), history.shift_error)
     identity = np.eye(rank)[None]
     covariance = _covariance(history, identity, identity, history.scale_error, np.zeros(patients))
-    return _joined([centre, centre, covariance], (np.zeros(patients),) * 2)
+    never = np.zeros(patients, dtype=bool)
+    return _joined([centre, centre, covariance], never, never)
 
 
 def reweighted(
@@ -79,8 +81,9 @@ def reweighted(
         smooth, rough = weight_errors(found, time, known)
         slowness = ridge(total_curvature(found.counts, len(rows), rank))
         parts = [_location(known, found.mode(), smooth + slowness * _MODE_PRECISION)]
+        steep = time.unresolved[:, 0] > 0
         if mode_only:
-            return _joined(parts, (time.unresolved[:, 0], np.zeros(len(rows))))
+            return _joined(parts, steep, np.zeros_like(steep))
         moments = average_moments(found, rtol / _MOMENT_MARGIN)
         mean = moments.values[:, :rank, None]
         spread = moments.values[:, rank:].reshape(-1, rank, rank) - mean * mean.swapaxes(1, 2)
@@ -91,6 +94,6 @@ def reweighted(
         bent = np.minimum(16 * np.abs(spread - np.eye(rank)).max(axis=(1, 2)), 1)
         own = np.where(error < np.inf, smooth + rough - (1 - bent) * known.shift_error, np.inf)
         parts.append(_covariance(known, found.axes, spread, own, moments.error))
-        return _joined(parts, (time.unresolved[:, 0], moments.over_budget.astype(float)))
+        return _joined(parts, steep, moments.over_budget)
 
     return in_batches(solve, hazards, subjects, effects * (1 if mode_only else 2 + effects))

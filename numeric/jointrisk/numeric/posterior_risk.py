@@ -9,10 +9,11 @@ from jointrisk.numeric.averaging import average_risks
 from jointrisk.numeric.batches import Attempt, in_batches
 from jointrisk.numeric.counts import count_errors
 from jointrisk.numeric.grid_plan import FURTHEST_NODE
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.history import History
 from jointrisk.numeric.incidence_sums import IncidenceSums
 from jointrisk.numeric.rounding import EPS, NOISE, UNDERFLOW
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.survivors import Survivors, drift, survivors
 from jointrisk.numeric.time_rule import Adapted
 

@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices, Mask
-from jointrisk.numeric.hazard import LogHazard, Subjects
+from jointrisk.numeric.hazard import LogHazard
 from jointrisk.numeric.history import History
 from jointrisk.numeric.mode import find_mode
 from jointrisk.numeric.panels import Panels
 from jointrisk.numeric.potential import LARGEST_EXPONENT, Potential, curvature
 from jointrisk.numeric.rounding import UNDERFLOW
+from jointrisk.numeric.subjects import Subjects
 from jointrisk.numeric.time_rule import Adapted, TimeRule, adapt
 
 _FIRST_ORDER = 4

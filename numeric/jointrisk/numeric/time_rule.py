@@ -14,6 +14,9 @@ from jointrisk.numeric.trials import highest_log_integral, orders_for, trial
 _SHARED_SPLITS, _OWN_SPLITS = 32, 400
 """Extra panels for a batch, which all its rows pay for, and for a row on its own."""
 
+MOST_MISFIT = 1e-2
+"""Two rules that differ by more say nothing of how wrong both are."""
+
 _NEGLIGIBLE = 45.0
 """A panel this many e-folds below the integral that it is part of cannot matter."""
 
@@ -160,8 +163,7 @@ def _refined(
         panels = panels.split(failing)
     choice = np.minimum(too_coarse.sum(axis=1), misfit.shape[2] - 1)
     misfit = misfit[:, np.arange(len(panels)), choice]
-    # Two rules that differ in the first digits say nothing of how wrong both are.
-    error = np.where(misfit < 1e-2, 2 * misfit, np.inf)
+    error = np.where(misfit < MOST_MISFIT, 2 * misfit, np.inf)
     unresolved = np.where(misfit <= allowed, 0, error)
     # The largest of the panels' errors stands for their sum, and small ones may line up.
     noise *= np.exp(np.fmin(log_share + max(3, np.log(2 * len(panels))), 0))

@@ -1,5 +1,6 @@
 """Gauss rules of several orders tried on every panel, each measured against the highest."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -44,6 +45,11 @@ def _exponents(functions: Floats, log_weight: Floats, probes: Floats) -> Floats:
     return exponent
 
 
+def _row_blocks(panels: Panels, probes: Floats, nodes: int) -> Iterator[slice]:
+    step = max(1, _BLOCK // (len(panels) * nodes * probes.shape[1]))
+    return (slice(first, first + step) for first in range(0, len(probes), step))
+
+
 def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
     """Integrate every panel at every probe, as (row, probe, term), with all the orders.
 
@@ -54,9 +60,7 @@ def trial(panels: Panels, probes: Floats, orders: tuple[int, ...]) -> tuple[Floa
     misfit = np.empty((len(panels), len(orders) - 1, rows))
     integral, generous = np.empty((2, len(panels), probe_count, rows))
     shared = panels.nodes(orders) if panels.shared else None
-    step = max(1, _BLOCK // (len(panels) * sum(orders) * probe_count))
-    for first in range(0, rows, step):
-        some = slice(first, first + step)
+    for some in _row_blocks(panels, probes, sum(orders)):
         exponent = _exponents(*(shared or panels.for_rows(some).nodes(orders)), probes[some])
         top = exponent.max(axis=1)
         exponent -= top[:, None]
@@ -79,9 +83,7 @@ def highest_log_integral(panels: Panels, probes: Floats) -> Floats:
     which crowd to one side.
     """
     highest = np.empty((len(panels), probes.shape[1], len(probes)))
-    step = max(1, _BLOCK // (len(panels) * len(_PLACES) * probes.shape[1]))
-    for first in range(0, len(probes), step):
-        some = slice(first, first + step)
+    for some in _row_blocks(panels, probes, len(_PLACES)):
         exponent = _exponents(*panels.for_rows(some).samples(_PLACES), probes[some])
         top = exponent.max(axis=1)
         highest[..., some] = top + (top - exponent.min(axis=1)) / 10
