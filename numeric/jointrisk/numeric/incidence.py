@@ -43,7 +43,7 @@ class Incidences:
     depth: Floats
     """The sum of H(s, T) for the event's T: how much a relative error in H is magnified."""
     error: Floats
-    """From these panels and their rounding."""
+    """From these panels and their rounding, but for that of H, which `depth` magnifies."""
     unresolved: Mask
     at_risk: Mask
     """False where the event's hazard is 0 all the way."""
@@ -168,6 +168,7 @@ def incidences(
     scaled = depth / part * (1 - np.log(share) / np.log(target))
     deepest = np.where(share > target, scaled, 0).max(axis=(0, 2))
     used = np.broadcast_to([panels.of(hazard).used for hazard in hazards], part.shape)
-    tables = [part, depth, doubt + rounding, failing, used, *np.moveaxis(sums[0, ..., 1:], -1, 0)]
+    doubt += np.where(part > 0, noise * part + 2 * NOISE * (part + depth), 0)
+    tables = [part, depth, doubt, failing, used, *np.moveaxis(sums[0, ..., 1:], -1, 0)]
     value, depth, error, failures, uses, *others = np.moveaxis(by_horizon(np.array(tables)), 1, -1)
     return Incidences(panels, value, depth, error, failures > 0, uses > 0, others, weight, deepest)
