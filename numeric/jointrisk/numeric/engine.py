@@ -15,7 +15,7 @@ from jointrisk.numeric.affine import Affine
 from jointrisk.numeric.batches import Attempt
 from jointrisk.numeric.by_draw import by_draw
 from jointrisk.numeric.hazard import LogHazard, log_hazards
-from jointrisk.numeric.history import Measurements
+from jointrisk.numeric.history import History, Measurements
 from jointrisk.numeric.known_effects import absolute_error, cumulative_hazards, known_risks
 from jointrisk.numeric.pointwise import hazards_at, values_at
 from jointrisk.numeric.posterior import gaussian, reweighted
@@ -122,7 +122,8 @@ class NumericEngine:
 
     @_quiet
     def posterior(self, cohort: Cohort, given: Given) -> Posterior:
-        found = self._posterior(cohort, given, mode_only=False)
+        history = self._measurements.history(cohort)
+        found = self._posterior(cohort, history, given, mode_only=False)
         q = self.model.effect_count
         mode, mean, rest = zip(
             *(np.split(a, [q, 2 * q], axis=1) for a in (found.value, found.error, found.cause())),
@@ -172,10 +173,7 @@ class NumericEngine:
         def solve(start: int, stop: int, ends: Floats) -> Attempt:
             part = cohort.part(start, stop)
             if points is None:
-                found = self._posterior(part, given, mode_only=at == "mode")
-                q = self.model.effect_count
-                columns = slice(q) if at == "mode" else slice(q, 2 * q)
-                effects, error = found.value[:, columns], found.error[:, columns]
+                effects, error = self._centre(part, at, given)
             else:
                 own = points.part(start, stop)
                 weights, _ = self._weighed(part, own, given != own.given)
@@ -201,8 +199,19 @@ class NumericEngine:
         asked = table.map(lambda array: array[:, position[:-1]].swapaxes(1, 2))
         return judged(asked.value, asked.error, self.rtol, cause=asked.cause())
 
-    def _posterior(self, cohort: Cohort, given: Given, *, mode_only: bool) -> Attempt:
-        history = self._measurements.history(cohort)
+    def _centre(self, cohort: Cohort, at: Centre, given: Given) -> tuple[Floats, Floats]:
+        """Return the mean or mode of b, and the error of it that a risk has to carry."""
+        history, q = self._measurements.history(cohort), self.model.effect_count
+        found = self._posterior(cohort, history, given, mode_only=at == "mode")
+        columns = slice(q) if at == "mode" else slice(q, 2 * q)
+        # The error that the measurements leave has no margin, and counts in full. What
+        # reweighting adds has margins of its own, and counts half.
+        error = (found.error[:, columns] + gaussian(history).error[:, :q]) / 2
+        return found.value[:, columns], error
+
+    def _posterior(
+        self, cohort: Cohort, history: History, given: Given, *, mode_only: bool
+    ) -> Attempt:
         if given == "history":
             if not history.counts:
                 return gaussian(history)
