@@ -201,7 +201,7 @@ def test_rows_go_on_until_every_mode_and_time_rule_agree(monkeypatch):
 
 
 def at_nodes(masses, singular=((False,),)):
-    return incidence._at_nodes(masses, incidence._contrasts(1), np.array(singular))
+    return incidence._at_nodes(masses, np.array(singular), incidence._contrasts(1))
 
 
 def test_two_orders_that_differ_either_way_raise_a_doubt():

@@ -8,7 +8,7 @@ parameter moves, their difference passes through 0, so they are compared on two 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import product
 
 import numpy as np
@@ -77,22 +77,28 @@ def _contrasts(shape: Fraction) -> Floats:
     return np.array([sign > 0, sign, *(_MOMENT_SHARE * sign * [x, 2 * x**2 - 1])])
 
 
-def _at_nodes(masses: Floats, contrasts: Floats, singular: Mask) -> Floats:
-    """From masses as (event, row, panel, time, node), return each panel's part, depth and doubt."""
+def _at_nodes(masses: Floats, singular: Mask, at_zero: Floats) -> Floats:
+    """From masses as (event, row, panel, time, node), return each panel's part, depth and doubt.
+
+    `at_zero` holds each event's `_contrasts` for the singular panels.
+    """
     high = np.s_[..., _LOW:, :]
     total, own = masses.sum(axis=0), masses[high].sum(axis=-2)
     whole, first_share = own.sum(axis=0), masses[..., _LOW, :] / total[..., _LOW, :]
     # Where a panel is too coarse for its b, the interpolant may stray far below 0.
     log_alive = np.minimum(_running_shares() @ total, 0, out=total)
     failing = np.multiply(masses, np.exp(log_alive), out=masses)
-    sums = contrasts @ failing
-    part, differences = sums[..., 0, :], np.abs(sums[..., 1:, :]).max(axis=-2)
+    contrasts = _contrasts(ONE)
+    if singular.any():
+        contrasts = np.where(singular[..., None, None], at_zero, contrasts)
+    part, *differences = np.moveaxis(np.abs(contrasts @ failing), -2, 0)
     before = np.zeros_like(whole)
     np.cumsum(whole[:, :-1], axis=1, out=before[:, 1:])
     depth = part * before - np.einsum("erptn,rptn->erpn", failing[high], log_alive[high])
     # Both orders miss events that come before their first nodes, but the sum is known.
     missing = np.abs(part.sum(axis=0) + np.expm1(-whole))
-    doubt = differences + missing * np.fmax(np.fmax(first_share, own / whole), 0)
+    doubt = missing * np.fmax(np.fmax(first_share, own / whole), 0)
+    doubt += reduce(np.maximum, differences)
     if singular.any():
         # At a power of t each event has nodes of its own, so only the panel's total is known.
         doubt += np.where(singular[..., None], own * np.minimum(whole, 1), 0)
@@ -121,7 +127,6 @@ def _sums(
     table = log_masses(hazards, panels, rows, ORDERS)
     singular = np.broadcast_to(panels.from_singularity, (len(rows), len(panels)))
     at_zero = np.array([_contrasts(hazard.rule_shape) for hazard in hazards])[:, None, None]
-    contrasts = np.where(singular[..., None, None], at_zero, _contrasts(ONE))
     step = max(_LEAST_STEP, _BLOCK // table[:, 0, ..., 0].size)
     totals = None
     for some, u, weights in nodes():
@@ -136,7 +141,7 @@ def _sums(
             exponent = own_table[..., 1:] @ u[here, None, :, part]
             exponent += own_table[..., :1]
             masses = np.exp(np.minimum(exponent, LARGEST_EXPONENT, out=exponent), out=exponent)
-            parts = _at_nodes(masses, contrasts[:, some][:, here], singular[some][here])
+            parts = _at_nodes(masses, singular[some][here], at_zero)
             totals[:, :, some][:, :, here] += parts @ weights[here, part]
     assert totals is not None
     return totals, weight
