@@ -1,6 +1,7 @@
 """The checks that a model's parts fit together."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from jointrisk.model.fields import (
     require_count,
     require_distinct,
 )
-from jointrisk.model.parts import Event
+from jointrisk.model.parts import Association, Event
 from jointrisk.model.strata import AnyBaseline, Stratified
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def check_parts(model: "Model") -> None:
         place = f"markers[{index}]"
         _check_coefficients(model, f"{place}.fixed", marker.fixed, with_time=True)
         effects += sum(_checked_width(model, f"{place}.random", term) for term in marker.random)
+        _require_distinct_terms(f"{place}.random", marker.random)
     if effects > MAX_RANDOM_EFFECTS:
         raise ValueError(
             f"markers: have {effects} random effects, and the limit is {MAX_RANDOM_EFFECTS}"
@@ -38,6 +40,19 @@ def check_parts(model: "Model") -> None:
     check_covariance(model.random_covariance, effects)
     for index, event in enumerate(model.events):
         _check_event(model, f"events[{index}]", event)
+
+
+def repeated_associations(model: "Model") -> Iterator[str]:
+    """They add up, as they should in a program's output; typed, one is a copy left unchanged."""
+    for at, event in enumerate(model.events):
+        seen: dict[Association, int] = {}
+        for index, each in enumerate(event.associations):
+            first = seen.setdefault(each.model_copy(update={"alpha": ()}), index)
+            if first != index:
+                yield (
+                    f"events[{at}].associations[{index}]: repeats associations[{first}], the "
+                    f"{each.type} of {each.marker!r}, so their alphas are added"
+                )
 
 
 def _checked_width(model: "Model", place: str, term: str, *, with_time: bool = True) -> int:
@@ -48,7 +63,7 @@ def _checked_width(model: "Model", place: str, term: str, *, with_time: bool = T
         if name in of_time and not with_time:
             raise ValueError(f"{place}: {name!r} changes with time; only covariates fit here")
         if name not in valid:
-            raise ValueError(f"{place}: unknown name {name!r}; {suggestion(name, valid)}")
+            raise ValueError(f"{place}: unknown name {name!r}; {_on_name(name, valid)}")
     degree = names.count("time") + sum(model.bases[n].degree for n in names if n in model.bases)
     width = prod(map(model.width, names[: MAX_TERM_DEGREE + 1]))
     if max(degree, len(names)) > MAX_TERM_DEGREE or width > MAX_TERM_COLUMNS:
@@ -65,6 +80,23 @@ def _check_coefficients(
     for term, values in coefficients.items():
         width = _checked_width(model, place, term, with_time=with_time)
         require_count(f"{place}.{term}", values, width, "one coefficient for each column")
+    _require_distinct_terms(place, coefficients)
+
+
+def _require_distinct_terms(place: str, terms: Iterable[str]) -> None:
+    seen: dict[tuple[str, ...], str] = {}
+    for term in terms:
+        names = tuple(sorted(name for name in term.split(":") if name != "intercept"))
+        if (first := seen.setdefault(names, term)) != term:
+            raise ValueError(f"{place}: {first!r} and {term!r} are the same term; give it once")
+
+
+def _on_name(name: str, valid: list[str]) -> str:
+    """The name nearest to `time*arm` or `time^2` is `time`, which would be another model."""
+    known = [word for word in re.split(r"[\W_]", name) if word in valid]
+    if len(known) > 1 or (known and re.search(r"\d", name)):
+        return "join a term's names with ':', as in 'time:arm', or 'time:time' for a square"
+    return suggestion(name, valid)
 
 
 def _check_names(model: "Model") -> None:

@@ -1,6 +1,6 @@
 """The field types and limits that every part of a model description uses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import groupby, pairwise
 from typing import Annotated, Any, TypeVar
@@ -114,6 +114,29 @@ def require_distinct(place: str, names: Sequence[str]) -> None:
         seen.add(name)
 
 
+_OTHER_CONVENTIONS = {
+    "shape": (
+        ("scale", "lambda"),
+        "h0(t) is rate * shape * t^(shape - 1), so the scale of R's dweibull gives "
+        "rate = scale^-shape",
+    ),
+    "sigma": (
+        ("sigma2", "sigma_sq", "var", "variance", "tau", "precision"),
+        "give 'sigma', a standard deviation: the square root of the variance",
+    ),
+    "rate": (("log_rate", "lograte"), "give 'rate' itself, not its log"),
+    "knots": (("df",), "give the fit's own 'knots' and 'boundary'"),
+}
+"""For a part with this field, keys whose value would be wrong under the nearest name."""
+
+
+def _on_key(key: str, fields: Collection[str]) -> str:
+    for field, (others, advice) in _OTHER_CONVENTIONS.items():
+        if field in fields and key.casefold() in others:
+            return advice
+    return suggestion(key, fields)
+
+
 class Part(BaseModel):
     """A frozen piece of a model description that knows all its keys."""
 
@@ -125,7 +148,5 @@ class Part(BaseModel):
         if isinstance(given, Mapping):
             for key in given:
                 if key not in cls.model_fields:
-                    raise ValueError(
-                        f"unknown key {key!r}; {suggestion(str(key), cls.model_fields)}"
-                    )
+                    raise ValueError(f"unknown key {key!r}; {_on_key(str(key), cls.model_fields)}")
         return given

@@ -4,17 +4,21 @@ import json
 import os
 import re
 import tomllib
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from jointrisk.errors import InputError, OptionError, suggestion
+from jointrisk.errors import InputError, InputWarning, OptionError
 from jointrisk.files import read_text
+from jointrisk.model.consistency import repeated_associations
 from jointrisk.model.fields import require_distinct
 from jointrisk.model.joint import Model
 from jointrisk.model.limits import MAX_NESTING
+from jointrisk.model.messages import on_description, on_syntax
+from jointrisk.model.stray_keys import lost_in_metadata
 
 MAX_FILE_BYTES = 2_000_000
 _KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,1000}+"|'[^'\n]{0,1000}+')"""
@@ -39,7 +43,14 @@ def load_model(source: ModelSource) -> Model:
     if not isinstance(source, str | os.PathLike):
         advice = "give a path or a mapping, before any table"
         raise OptionError("model", f"is a {type(source).__name__}; {advice}")
-    return _checked(os.fspath(source), _parsed(Path(source)))
+    name, path = os.fspath(source), Path(source)
+    description = _parsed(path)
+    model = _checked(name, description)
+    if path.suffix.lower() == ".toml" and (lost := lost_in_metadata(model, description)):
+        raise InputError(f"{name}: {lost}")
+    for repeat in repeated_associations(model):
+        warnings.warn(f"{name}: {repeat}", InputWarning, stacklevel=2)
+    return model
 
 
 def model_schema() -> dict[str, Any]:
@@ -71,9 +82,8 @@ def _parsed(path: Path) -> Any:
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply to be a model") from None
     except ValueError as error:
-        raise InputError(
-            f"{path}: cannot be read as {suffix[1:].upper()}: {error!s:.300}"
-        ) from None
+        cause = on_syntax(error, text)
+        raise InputError(f"{path}: cannot be read as {suffix[1:].upper()}: {cause}") from None
 
 
 def _from_toml(text: str) -> Any:
@@ -87,42 +97,4 @@ def _checked(source: str, description: Any) -> Model:
     try:
         return Model.model_validate(description)
     except ValidationError as error:
-        first = error.errors()[0]
-        place, cause = _place(first["loc"], description), _cause(first)
-        # A check that spans several keys starts its message with the key at fault.
-        joint = "." if re.match(r"[a-z_]+(\[\d+\])?: ", cause) else ": "
-        message = f"{place}{joint}{cause}" if place else cause
-        raise InputError(f"{source}: {' '.join(message.splitlines())}") from None
-
-
-def _place(location: tuple[int | str, ...], node: Any) -> str:
-    """Spell out a location as the user wrote it, without pydantic's own steps."""
-    place = ""
-    for position, step in enumerate(location):
-        if isinstance(step, int):
-            if isinstance(node, list | tuple):
-                place, node = f"{place}[{step}]", node[step]
-        elif isinstance(node, Mapping) and step in node:
-            place, node = f"{place}.{step}", node[step]
-        elif position == len(location) - 1 and isinstance(node, Mapping):
-            place += "" if node.get("type") == step else f".{step}"
-    return place.removeprefix(".")
-
-
-def _cause(error: Mapping[str, Any]) -> str:
-    context = error.get("ctx", {})
-    match error["type"]:
-        case "value_error":
-            return str(context["error"])
-        case "missing":
-            return "is missing"
-        case "union_tag_not_found":
-            return "type: is missing"
-        case "union_tag_invalid":
-            valid = re.findall(r"'(\w+)'", context["expected_tags"])
-            return f"type: unknown type {context['tag']!r}; {suggestion(context['tag'], valid)}"
-        case "model_type" | "model_attributes_type" | "dict_type":
-            expected = "should be a table of keys and values"
-        case _:
-            expected = error["msg"].removeprefix("Input ")
-    return f"{expected}, not {error['input']!r:.60}"
+        raise InputError(f"{source}: {on_description(error, description)}") from None
