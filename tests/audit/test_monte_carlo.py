@@ -96,3 +96,38 @@ def test_a_repeated_seed_does_not_shrink_the_standard_error():
 def test_tables_of_different_rows_are_one_run():
     audit = audited([right(), right(3)])
     assert (audit.verdict, audit.criteria.monte_carlo, len(audit.rows)) == ("pass", False, 48)
+
+
+def counted_events(size, factor=1.0):
+    """Shares of simulated event times, as a program that never forms a risk reports them."""
+    table, chance = right(horizon=(0.001, 1, 2)), np.random.default_rng(0).random((8, 1, size))
+    happened = chance < factor * table["risk"].to_numpy().reshape(8, 3, 1)
+    return table.assign(risk=happened.mean(axis=2).ravel())
+
+
+@pytest.mark.parametrize("decimals", [4, 17])
+def test_counts_of_simulated_events_are_allowed_their_own_noise(decimals):
+    audit = audited(counted_events(3000).round(decimals), sample_size=3000)
+    assert audit.verdict == "inconclusive"
+    assert "count of simulated events out of 3,000" in audit.notes[0]
+    assert audited(counted_events(3000, 0.7).round(decimals), sample_size=3000).verdict == "fail"
+
+
+def test_means_of_risks_are_not_taken_for_counts():
+    audit = audited(noisy(3000).drop(columns="se"), sample_size=3000)
+    assert not any("count of" in note for note in audit.notes)
+
+
+def test_runs_overrule_standard_errors_that_they_belie():
+    runs = [noisy(3000, seed) for seed in range(6)]
+    assert audited(runs).criteria.degrees_of_freedom is None
+    audit = audited([run.assign(se=run["se"] / 20) for run in runs])
+    assert (failed(audit), audit.criteria.degrees_of_freedom) == ([], 5)
+    assert "taken from the runs" in audit.notes[0]
+
+
+def test_a_variance_given_as_se_is_pointed_to():
+    table = noisy(3000)
+    audit = audited(table.assign(se=table["se"] ** 2))
+    assert audit.verdict == "fail"
+    assert "their standard errors are too small" in audit.notes[-1]

@@ -11,7 +11,7 @@ from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.decoys import Decoy
 from jointrisk.validation.audit.records import Diagnosis, Fault
-from jointrisk.validation.audit.spread import spreads
+from jointrisk.validation.audit.spread import could_be_counts, spreads
 from jointrisk.validation.mistakes import MISTAKES
 
 _UNLUCKY = 0.05
@@ -63,6 +63,15 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
         yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
 
 
+def on_counts(asked: Asked, found: Comparison) -> Iterator[str]:
+    if (size := found.criteria.sample_size) and could_be_counts(asked.results, size):
+        yield (
+            f"As printed, every risk could be a count of simulated events out of {size:,}, so it "
+            "was allowed a count's noise. If each is a mean of risks, print more digits for a "
+            "sharper audit."
+        )
+
+
 def on_leads(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
     if best := " or ".join(each.name for each in diagnoses if each.rank == 1):
         yield (
@@ -105,9 +114,15 @@ def on_discrepancy(
         yield ON_SAMPLE_SIZE
     if found.risk.max() > 1 and np.allclose(found.risk / 100, found.truth, rtol=0.2, atol=1e-2):
         yield "The risks look like percentages; give probabilities."
-    elif unexplained and not found.criteria.monte_carlo:
+    elif unexplained and not _noise_is_known(asked, found):
         yield from _on_noise(asked, found)
     yield from _on_landmarks(asked, found)
+
+
+def _noise_is_known(asked: Asked, found: Comparison) -> bool:
+    """Runs show it. With draws of the parameters, the spread over b is only a part of it."""
+    criteria = found.criteria
+    return criteria.monte_carlo and bool(criteria.degrees_of_freedom or asked.draws)
 
 
 def _on_noise(asked: Asked, found: Comparison) -> Iterator[str]:
@@ -116,12 +131,15 @@ def _on_noise(asked: Asked, found: Comparison) -> Iterator[str]:
     size = np.sqrt(np.mean(scatter**2)) if len(scatter) else np.inf
     everywhere = np.mean(found.outside[found.truth > 0]) > 0.5 if found.truth.any() else False
     if everywhere and size**2 < 1 / _FEWEST_DRAWS and abs(scatter.mean()) < 0.7 * size:
-        yield (
-            "The differences scatter as the noise of about "
-            f"{rounded_up(1 / max(size**2, 1e-30)):,} draws would, but without standard errors the "
-            f"results were held to the tolerance. If they are simulated, {_SUPPLY}"
+        draws = f"{rounded_up(1 / max(size**2, 1e-30)):,}"
+        yield f"The differences scatter as the noise of about {draws} draws would" + (
+            ". If the results rest on so few independent ones, their standard errors are too "
+            f"small; {_ENOUGH_RUNS} or more runs with different seeds would show it."
+            if found.criteria.monte_carlo
+            else ", but without standard errors the results were held to the tolerance. If they "
+            f"are simulated, {_SUPPLY}"
         )
-    else:
+    elif not found.criteria.monte_carlo:
         yield f"The results were taken as exact. If they are simulated, {_SUPPLY}"
 
 

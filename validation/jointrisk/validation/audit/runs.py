@@ -11,6 +11,12 @@ from jointrisk.tables import Results
 from jointrisk.validation.audit.records import Fault, FaultKind
 from jointrisk.validation.wording import counted
 
+_MOST_UNDERSTATED = 2.0
+_BELIED = (
+    "The runs differ far more than their column `se` allows, so the standard errors were taken "
+    "from the runs."
+)
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -76,11 +82,14 @@ def _averaged(table: Results, faults: list[Fault], notes: list[str]) -> Merged:
 
     runs, risk = int(count.max(initial=1)), mean(table.risk)
     runs_without_se = set(table.run).difference(table.run[~np.isnan(table.se)])
-    from_runs = runs > 1 and bool(runs_without_se)
-    if from_runs:
-        variance = mean((table.risk - risk[question]) ** 2) / np.maximum(count - 1, 1)
-    else:
-        variance = mean(np.nan_to_num(table.se) ** 2) / count
+    seen = mean((table.risk - risk[question]) ** 2) / np.maximum(count - 1, 1)
+    stated = mean(np.nan_to_num(table.se) ** 2) / count
+    beyond = seen > _MOST_UNDERSTATED**2 * (stated + mean(table.rounding) ** 2)
+    belied = not runs_without_se and 2 * beyond.sum() > np.count_nonzero(seen)
+    from_runs = runs > 1 and bool(runs_without_se or belied)
+    if from_runs and belied:
+        notes = [*notes, _BELIED]
+    variance = seen if from_runs else stated
     # A standard error of 1 already says that nothing is known.
     se = np.sqrt(np.fmin(variance, 1))
     results = replace(table[first], risk=risk, rounding=mean(table.rounding), se=se)

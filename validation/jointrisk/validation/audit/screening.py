@@ -14,7 +14,7 @@ from jointrisk.numeric.stratified import numeric_engine
 from jointrisk.validation.audit.asking import Asked
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.records import Criteria, Row, Value
-from jointrisk.validation.audit.spread import Noise, noise_of, spreads
+from jointrisk.validation.audit.spread import Noise, could_be_counts, noise_of, spreads
 from jointrisk.validation.mistakes.rewriting import with_endless_baselines
 
 USUAL_SAMPLE_SIZE = 200
@@ -94,10 +94,13 @@ def _noise(asked: Asked, criteria: Criteria, values: list[Value], over_draws: Fl
     results, expected = asked.results, np.array([each.value for each in values])
     # No risk in [0, 1] varies more than a coin.
     most = np.sqrt(expected * (1 - expected).clip(0))
+    if (size := criteria.sample_size) and could_be_counts(results, size):
+        # One event among rare ones is many standard errors, but no surprise.
+        return Noise(np.fmax(most / np.sqrt(size), (most > 0) / size), size)
     scale = most if criteria.sample_size else results.se
     over_b, skew = spreads(asked, np.abs(results.risk - expected) / (scale + 1e-300))
     sd = np.hypot(over_b, over_draws)
-    if size := criteria.sample_size:
+    if size:
         return Noise(np.fmin(sd, most) / np.sqrt(size), size)
     # A risk's skewness grows about as its spread does.
     skew = np.where(over_b > 0, skew * sd / over_b, skew)
