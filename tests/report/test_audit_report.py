@@ -128,3 +128,22 @@ def test_results_without_a_usable_row(results):
     assert (record.verdict, record.command) == ("fail", "")
     assert record.verdicts.checks["audit.tolerance"] == "not run"
     assert "patient 'b', landmark 3, horizon 1" in Page("r.html").sections["anomalies"]
+
+
+def test_a_pass_on_some_rounded_rows_claims_no_more_than_that(results):
+    some = results[:2].assign(risk=[float(f"{risk:.3g}") for risk in results["risk"][:2]])
+    record = jointrisk.audit_report("model.json", "patients.csv", some, "r.html", partial=True)
+    page = Page("r.html")
+    assert record.verdict == "pass"
+    assert record.run.audit.accuracy.largest_error > 1e-6
+    assert "Partial results were accepted" in page.sections["verdict"]
+    assert "Every risk is within the tolerance" not in page.text
+
+
+def test_a_reproducer_of_means_cannot_be_taken_for_counts(results):
+    means = results.assign(risk=results["risk"] * 1.5)
+    worst = jointrisk.audit("model.json", "patients.csv", means, sample_size=10**5).worst_rows[0]
+    means.loc[means["risk"] == worst.risk, "risk"] = round(worst.risk, 5)
+    audit = jointrisk.audit("model.json", "patients.csv", means, sample_size=10**5, confirm=1)
+    rows = fewest_rows(audit, audit.findings[0])
+    assert any(round(row.risk, 5) != row.risk for row in rows)

@@ -63,8 +63,8 @@ def on_draws(found: Comparison, factor: float | None, draws: int | None) -> Iter
         yield f"About {rounded_up(factor):,} times as many draws would decide{in_all}."
 
 
-def on_counts(asked: Asked, found: Comparison) -> Iterator[str]:
-    if (size := found.criteria.sample_size) and could_be_counts(asked.results, size):
+def on_counts(found: Comparison) -> Iterator[str]:
+    if (size := found.criteria.sample_size) and could_be_counts(found.risk, found.rounding, size):
         yield (
             f"As printed, every risk could be a count of simulated events out of {size:,}, so it "
             "was allowed a count's noise. If each is a mean of risks, print more digits for a "

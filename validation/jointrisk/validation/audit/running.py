@@ -111,7 +111,7 @@ def _judged(
 def _explained(audit: Audit, asked: Asked, draws: float | None) -> Audit:
     """Add the cause of a failure, or the way out of an open verdict. Neither changes it."""
     found = Comparison.of(audit.criteria, audit.rows, sharpest=True)
-    audit = replace(audit, notes=(*audit.notes, *advice.on_counts(asked, found)))
+    audit = replace(audit, notes=(*audit.notes, *advice.on_counts(found)))
     if found.discrepant and audit.verdict == "fail":
         diagnoses, decoy = diagnose(Sample.of(asked, found))
         notes = advice.on_discrepancy(asked, found, diagnoses, decoy)

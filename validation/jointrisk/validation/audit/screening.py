@@ -94,7 +94,7 @@ def _noise(asked: Asked, criteria: Criteria, values: list[Value], over_draws: Fl
     results, expected = asked.results, np.array([each.value for each in values])
     # No risk in [0, 1] varies more than a coin.
     most = np.sqrt(expected * (1 - expected).clip(0))
-    if (size := criteria.sample_size) and could_be_counts(results, size):
+    if (size := criteria.sample_size) and could_be_counts(results.risk, results.rounding, size):
         # One event among rare ones is many standard errors, but no surprise.
         return Noise(np.fmax(most / np.sqrt(size), (most > 0) / size), size)
     scale = most if criteria.sample_size else results.se

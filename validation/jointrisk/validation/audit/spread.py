@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointrisk.cohort import Floats, Indices
-from jointrisk.tables import Results
 from jointrisk.validation.audit.asking import Asked
 
 _TOLERANCE = 1e-3
@@ -44,10 +43,10 @@ def noise_of(se: Floats, expected: Floats, sd: Floats, skew: Floats, *, from_run
     return Noise(np.fmin(np.fmax(se, floor), 1), float(draws) if draws < np.inf else None)
 
 
-def could_be_counts(results: Results, size: int) -> bool:
+def could_be_counts(risk: Floats, rounding: Floats, size: int) -> bool:
     """A share of simulated events is far noisier than a mean of as many simulated risks."""
-    events = results.risk * size
-    return bool((np.abs(events - events.round()) <= (results.rounding + 1e-15) * size).all())
+    events = risk * size
+    return bool((np.abs(events - events.round()) <= (rounding + 1e-15) * size).all())
 
 
 def spreads(asked: Asked, suspicion: Floats) -> tuple[Floats, Floats]:

@@ -51,7 +51,7 @@ _AUDIT_TITLES = {
     "out of range": ("Every risk is between 0 and 1", "Some risks are outside [0, 1]"),
     "falling": ("No risk falls as the horizon grows", "Some risks fall as the horizon grows"),
     "total": ("Competing risks sum to at most 1", "Some competing risks sum to more than 1"),
-    "tolerance": ("Every risk is within the tolerance", "Some risks are out of tolerance"),
+    "tolerance": ("Every risk is within its allowance", "Some risks are out of tolerance"),
     "printed digits": ("The risks have enough digits", "The risks have too few digits"),
     "noise": ("The differences are within the noise", "The differences exceed Monte Carlo noise"),
     "sample size": ("The number of simulations is known", "The number of simulations is unknown"),

@@ -14,6 +14,7 @@ from jointrisk.text import guard_formula
 from jointrisk.validation.audit.comparison import Comparison
 from jointrisk.validation.audit.judging import judge
 from jointrisk.validation.audit.records import Audit, Finding, Row
+from jointrisk.validation.audit.spread import could_be_counts
 
 MOST_ROWS = 40
 
@@ -21,7 +22,16 @@ MOST_ROWS = 40
 def fewest_rows(audit: Audit, finding: Finding) -> list[Row]:
     """Return none if it takes more than `MOST_ROWS`. No single row can be left out of the rest."""
 
+    def as_counts(rows: Sequence[Row]) -> bool:
+        size, found = audit.criteria.sample_size, Comparison.of(audit.criteria, rows)
+        return bool(size and could_be_counts(found.risk, found.rounding, size))
+
+    counts = as_counts(audit.rows)
+
     def shows(rows: Sequence[Row]) -> bool:
+        # A few rows can look like counts by chance, and would then be allowed more noise.
+        if as_counts(rows) != counts:
+            return False
         found = judge(audit.criteria, rows, ())[1]
         return (finding.name, finding.verdict) in {(each.name, each.verdict) for each in found}
 
