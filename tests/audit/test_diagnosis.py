@@ -116,7 +116,7 @@ def test_an_unknown_mistake_gets_no_name(slip, draws):
     table = results(UNNAMED[slip], WEIBULL, FEW)
     audit = audited(with_noise(table, draws) if draws else table)
     assert (audit.verdict, names(audit)) == ("fail", [])
-    assert audit.notes[0].startswith("None of the 17 known mistakes")
+    assert audit.notes[0].startswith(f"None of the {len(MISTAKES)} known mistakes")
 
 
 @pytest.mark.slow
@@ -150,3 +150,16 @@ def test_patients_with_horizons_of_their_own_are_diagnosed(name):
     assert names(audit) == [name]
     assert audit.diagnoses[0].evidence.startswith("On 25 rows")
     assert audit.diagnoses[0].share_left < 1e-3
+
+
+@pytest.mark.parametrize("draws", [400, 800])
+def test_a_fitted_hazard_is_not_blamed_for_a_fault_that_it_only_comes_near(draws):
+    """A Gauss-Hermite rule without its factor of sqrt(2) halves the covariance of b."""
+    narrow = deepcopy(WEIBULL)
+    narrow["random_covariance"] = np.array(WEIBULL["random_covariance"]) / 2
+    narrow["markers"][0]["sigma"] /= np.sqrt(2)
+    table = jointrisk.predict(narrow, PBC, landmark=5, horizon=[1, 3])
+    se = table["risk"] * (1 - table["risk"]) / 2 / np.sqrt(draws)
+    table = table.assign(risk=table["risk"] + se * np.random.default_rng(0).normal(size=40), se=se)
+    audit = jointrisk.audit(WEIBULL, PBC, table, confirm=1)
+    assert (audit.verdict, names(audit)) == ("fail", [])

@@ -16,6 +16,8 @@ from jointrisk.validation.wording import counted
 
 _MOST_LEFT_AS_NOISE, _MOST_LEFT_AS_ROUNDING = 0.6, 0.8
 """Shares of the discrepancy, for a mistake against which the results would not fail."""
+_MOST_ERRORS_IF_FITTED = 1.5
+"""In standard errors. A fit brings many an unrelated fault within the verdict's wide limits."""
 _CASES_FOR_EACH_FITTED, _MOST_LEFT_IF_OVERFITTED = 3, 1e-3
 _MOST_RELATIVE_MISFIT = 0.5
 """Risks that are all far too low are not explained by a mistake that makes them 0."""
@@ -77,7 +79,8 @@ def _explaining(sample: Sample, mistake: Mistake, variants: tuple[Variant, ...])
         if not share <= most_if_quiet:
             continue
         quiet = sample.within_noise(risks)
-        most = most_if_quiet if quiet else _most_left(sample, variant)
+        loose = variant.fitted and sample.against(risks).joint_distance > _MOST_ERRORS_IF_FITTED
+        most = most_if_quiet if quiet and not loose else _most_left(sample, variant)
         by_chance = _COINCIDENCES * variant.chosen_from * sample.chance_of(risks, variant.fitted)
         near = sample.typical_relative_misfit(risks) <= _MOST_RELATIVE_MISFIT
         if share <= most and by_chance <= 1 and near:

@@ -134,12 +134,15 @@ class Sample:
 
     def within_noise(self, risks: Floats) -> bool:
         """Whether the results would escape failing if these risks were the right ones."""
+        return not self.against(risks).discrepant
+
+    def against(self, risks: Floats) -> Comparison:
+        """Compare the results with these risks in the place of the right ones."""
         criteria = replace(self.found.criteria, rtol=0.0)
         size = np.abs(self.found.risk - self.found.truth)
-        wrong = replace(
+        return replace(
             self.found, criteria=criteria, truth=self.flat(risks), error=_OWN_RTOL * size
         )
-        return not wrong.discrepant
 
     def typical_relative_misfit(self, risks: Floats) -> float:
         """Beyond noise, and against the nearer of 0 and 1."""
