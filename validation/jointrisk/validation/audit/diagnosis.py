@@ -79,8 +79,9 @@ def _explaining(sample: Sample, mistake: Mistake, variants: tuple[Variant, ...])
         if not share <= most_if_quiet:
             continue
         quiet = sample.within_noise(risks)
-        loose = variant.fitted and sample.against(risks).joint_distance > _MOST_ERRORS_IF_FITTED
-        most = most_if_quiet if quiet and not loose else _most_left(sample, variant)
+        most = most_if_quiet if quiet else _most_left(sample, variant)
+        if variant.fitted and sample.against(risks).joint_distance > _MOST_ERRORS_IF_FITTED:
+            most = min(most, variant.most_left)
         by_chance = _COINCIDENCES * variant.chosen_from * sample.chance_of(risks, variant.fitted)
         near = sample.typical_relative_misfit(risks) <= _MOST_RELATIVE_MISFIT
         if share <= most and by_chance <= 1 and near:
