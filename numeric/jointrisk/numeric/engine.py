@@ -204,10 +204,9 @@ class NumericEngine:
         history, q = self._measurements.history(cohort), self.model.effect_count
         found = self._posterior(cohort, history, given, mode_only=at == "mode")
         columns = slice(q) if at == "mode" else slice(q, 2 * q)
-        # The error that the measurements leave has no margin, and counts in full. What
-        # reweighting adds has margins of its own, and counts half.
-        error = (found.error[:, columns] + gaussian(history).error[:, :q]) / 2
-        return found.value[:, columns], error
+        # The data's rounding counts in full. The rest has margins of its own, and counts half.
+        of_data = np.linalg.norm(history.factor, axis=2) * history.data_error[:, None]
+        return found.value[:, columns], (found.error[:, columns] + of_data) / 2
 
     def _posterior(
         self, cohort: Cohort, history: History, given: Given, *, mode_only: bool

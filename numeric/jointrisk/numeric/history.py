@@ -28,6 +28,8 @@ class History:
     """The same for the rows of `factor`."""
     shift_error: Floats
     """(patient,): how far z's mean may be from 0, because the least-squares problem was rounded."""
+    data_error: Floats
+    """The part of that which the rounding of the residuals gives. It has no margin."""
     scale_error: Floats
     """How far z's SDs may be from 1."""
     counts: tuple[Counts, ...]
@@ -95,6 +97,7 @@ class Measurements:
             factor_size=np.linalg.norm(np.abs(root) @ np.abs(inverse), axis=2),
             # These norms already suppose that the roundings of all visits line up.
             shift_error=EPS * (shift + condition * misfit),
+            data_error=EPS * shift,
             scale_error=EPS * condition,
             counts=tuple(
                 self._counts(marker, cohort, solution, inverse)
