@@ -46,7 +46,10 @@ def load_model(source: ModelSource) -> Model:
     name, path = os.fspath(source), Path(source)
     description = _parsed(path)
     model = _checked(name, description)
-    if path.suffix.lower() == ".toml" and (lost := lost_in_metadata(model, description)):
+    if path.suffix.lower() != ".toml":
+        return model
+    # These are slips of typing. In a program's JSON the same things are meant.
+    if lost := lost_in_metadata(model, description):
         raise InputError(f"{name}: {lost}")
     for repeat in repeated_associations(model):
         warnings.warn(f"{name}: {repeat}", InputWarning, stacklevel=2)
