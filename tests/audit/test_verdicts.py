@@ -54,6 +54,24 @@ def test_the_reference_confirms_the_row_that_decides(factor, options, verdict):
     assert audit.accuracy.fewest_digits == pytest.approx(-np.log10(abs(factor - 1)), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("horizon", "options", "verdict"),
+    [
+        (0, {}, "inconclusive"),
+        ([0, 365], {}, "inconclusive"),
+        (1e-9, {"atol": 1e-6}, "inconclusive"),
+        (1e-9, {}, "pass"),
+        ([0, 1], {}, "pass"),
+    ],
+)
+def test_risks_that_any_program_would_get_right_do_not_pass(horizon, options, verdict):
+    model = described(
+        events__0__baseline={"type": "constant", "rate": 1.0}, events__0__associations=[]
+    )
+    table = jointrisk.predict(model, visits(), landmark=3, horizon=horizon)
+    assert jointrisk.audit(model, visits(), table, **options).verdict == verdict
+
+
 def test_a_wrong_numeric_engine_cannot_pass_or_fail_anything(monkeypatch):
     class Skewed(NumericEngine):
         def risk(self, *question):
@@ -105,7 +123,8 @@ def test_few_digits_are_judged_on_those_digits(spelling, verdict):
 def test_zeros_fail_unless_they_may_be_rounded():
     assert audited(right().assign(risk=0)).verdict == "fail"
     assert audited(right(horizon=0.01).assign(risk=0)).verdict == "inconclusive"
-    assert audited(right(horizon=0)).verdict == "pass"
+    findings = audited(right(horizon=0)).findings
+    assert [each.name for each in findings if each.verdict != "pass"] == ["substance"]
 
 
 def test_one_unit_of_the_last_printed_digit_fails():

@@ -40,6 +40,7 @@ def judge(
         with np.errstate(all="ignore"):
             findings += _monte_carlo(trusted) if criteria.monte_carlo else _deterministic(trusted)
             findings += [*_falls(found, rows), *_totals(found, rows), _engines(found, rows)]
+            findings += _substance(found)
     verdicts = {finding.verdict for finding in findings}
     if "fail" in verdicts:
         return "fail", tuple(findings)
@@ -116,6 +117,15 @@ def _monte_carlo(found: Comparison) -> Iterator[Finding]:
             f"confidence, {'within' if small else 'but a pass needs'} the margin of "
             f"{criteria.margin:g}.",
         )
+
+
+def _substance(found: Comparison) -> Iterator[Finding]:
+    if (np.minimum(found.truth, 1 - found.truth) <= found.tolerance).all():
+        text = (
+            "Every right risk is 0 or 1 to within the tolerance, so a wrong implementation could "
+            "agree too. Check the horizons, the unit of time and any atol."
+        )
+        yield Finding("substance", "inconclusive", text)
 
 
 def _falls(found: Comparison, rows: Sequence[Row]) -> Iterator[Finding]:

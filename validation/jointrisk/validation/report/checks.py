@@ -53,6 +53,7 @@ _AUDIT_TITLES = {
     "total": ("Competing risks sum to at most 1", "Some competing risks sum to more than 1"),
     "tolerance": ("Every risk is within its allowance", "Some risks are out of tolerance"),
     "printed digits": ("The risks have enough digits", "The risks have too few digits"),
+    "substance": ("Some risks can show a mistake", "Every risk is 0 or 1, and shows nothing"),
     "noise": ("The differences are within the noise", "The differences exceed Monte Carlo noise"),
     "sample size": ("The number of simulations is known", "The number of simulations is unknown"),
     "margin": ("Errors beyond the margin are ruled out", "Noise could hide too large an error"),
