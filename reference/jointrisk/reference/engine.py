@@ -1,7 +1,7 @@
 """The reference engine: every layer of a model, to a number of proved digits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -15,7 +15,7 @@ from jointrisk.reference import known_effects
 from jointrisk.reference.balls import Number, OutOfReach, rational
 from jointrisk.reference.compiler import compiled
 from jointrisk.reference.curves import Curve
-from jointrisk.reference.derivation import Derivation, derive
+from jointrisk.reference.derivation import derive
 from jointrisk.reference.digits import ATTEMPTS, Rounded, to_digits
 from jointrisk.reference.hazard import HazardPiece
 from jointrisk.reference.moments import survival_mode, survival_moments
@@ -43,11 +43,8 @@ class ReferenceEngine:
 
     def __init__(self, model: Model, digits: int = 30, work_limit: float = WORK_LIMIT) -> None:
         self.model, self.digits, self.work_limit = model, digits, work_limit
+        self.derivation = derive(model)
         self._events = range(len(model.events))
-
-    @cached_property
-    def derivation(self) -> Derivation:
-        return derive(self.model)
 
     def trajectories(self, cohort: Cohort, effects: Floats, times: Floats) -> Trajectories:
         def row(curve: Curve, patient: Patient, at: Sequence[fmpq], _: int) -> list[Number]:
@@ -131,7 +128,7 @@ class ReferenceEngine:
         return self._risks(cohort, horizons, over_points, ATTEMPTS)
 
     def risk_by_draw(self, draws: Sequence[Model], cohort: Cohort, horizons: Floats) -> Computed:
-        engines = (ReferenceEngine(draw, self.digits, self.work_limit) for draw in draws)
+        engines = map(self._for_draw, draws)
         risks = (e.risk(cohort, horizons, None).rearranged(lambda a: a[None]) for e in engines)
         return joined(risks, len(draws)).rearranged(lambda array: array.swapaxes(0, 1))
 
@@ -154,6 +151,12 @@ class ReferenceEngine:
                 raise OutOfReach
 
         return self._risks(cohort, horizons, row, GRID_ATTEMPTS)
+
+    def _for_draw(self, draw: Model) -> "ReferenceEngine":
+        """The engine's own model is derived already. No result depends on metadata."""
+        if draw.model_copy(update={"metadata": self.model.metadata}) == self.model:
+            return self
+        return ReferenceEngine(draw, self.digits, self.work_limit)
 
     def _risks(self, cohort: Cohort, horizons: Floats, row: Row, attempts: int) -> Computed:
         width = len(self._events)
